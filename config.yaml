@@ -1,0 +1,100 @@
+# Every setting, with its default. Change one with `--config KEY=VALUE`, or several with
+# `--configfile FILE`. Relative paths start from the folder where you run the command.
+
+photos: null      # <name>/<any photos> or <name>.jpg; null is the sample
+test: null        # labelled photos to score the model on; names not enrolled count as strangers
+reference: null   # a folder of other people; null is LFW's (for the sample, its own)
+lfw: null         # an LFW folder, instead of the download
+vae_photos: null  # any folder of faces for the VAE; null is the reference and CelebA photos
+celeba: null      # a CelebA folder; without it, attributes are measured on the reference photos
+
+backbone: facenet-vggface2  # a name from docs/backbones.md, or a list of them to fuse
+weights: null               # a file instead of the download, or {backbone: file}
+
+false_accept_rate: 0.01  # the share of strangers who may get a name
+device: auto             # auto, cpu or cuda
+seed: 0
+private: true            # files that hold face data are readable by their owner alone
+
+experiment: recognizer  # or paper-vae, paper-lowshot: see configs/
+protocol: null          # lfw-open or lfw-1680: take photos, test and reference from LFW
+protocol_share: 1.0     # the share of LFW's people to use
+scale: null             # which entry of `scales` to apply; the papers' have quick and full
+scales: {}              # named sets of settings, which any setting given outright overrides
+
+align:
+  shard_photos: 2000        # larger sets are split into parallel jobs
+  unlabelled_photos: 20000  # the most to take from CelebA or vae_photos
+
+onnx:  # the input of `backbone: onnx`, which is aligned as for ArcFace
+  side: 112
+  mean: 127.5
+  spread: 127.5  # input = (pixel - mean) / spread
+  bgr: false
+
+train_backbone:  # for resnet10 and resnet50, which are trained on the reference people
+  epochs: 60
+  most_steps: 4000
+  batch_size: 64
+  learning_rate: 0.003
+
+triplet:  # fine-tune a FaceNet or ResNet on the reference people with triplet loss
+  steps: 0
+  people_per_batch: 16
+  photos_per_person: 4
+  margin: 0.2
+  learning_rate: 0.00002
+
+train_vae:
+  steps: 2500
+  most_epochs: 60  # fewer steps on few photos; null for no limit
+  batch_size: 64
+  learning_rate: 0.002
+  anneal: true
+  latent: 100
+  perceptual_weight: 1.0
+  perceptual_side: 64  # the size at which the backbone's early layers see both pictures
+  pixel_weight: 0.5
+  kl_weight: 0.0002
+  compile: false  # torch.compile with CUDA graphs; it pays on long runs
+
+generate:
+  # classical: flip, noise, rotation, colour    camera: zoom, blur, low resolution, grey
+  # pose: turn, look up, look down              eyes, mouth: sunglasses, masks
+  # residual: x + D(z + av) - D(z)              whole: D(z + av), as in the paper
+  # boundary: towards the nearest other person  hallucination: analogies between embeddings
+  kinds: [classical, pose, eyes, mouth, residual]
+  # Of CelebA's 40, those that leave a person who they are; `all` takes every one.
+  celeba_attributes: [Smiling, Mouth_Slightly_Open, Eyeglasses, Bangs, Blond_Hair, Mustache]
+  # Head_Turn, Head_Tilt and Sharpness are measured too.
+  measured_attributes: [Mouth_Width, Light_Direction, Exposure]
+  strengths: [1.0, 2.5]
+  when_present: remove  # or skip: what to do with an attribute that the face has already
+  picture_side: 96      # of the thumbnails kept for the report; 0 for none
+
+hallucination:
+  clusters: 10  # for each reference person who has enough photos
+  per_face: 4
+  steps: 600
+  learning_rate: 0.001
+  squared_error_weight: 10.0
+
+verify:
+  threshold: 1.1  # on the L2 distance from a variant to its source
+  top_k: null     # the most learnt variants of each kind to keep for a face; null keeps all
+  keep: nearest   # or farthest, among those that pass
+
+finetune:
+  whitening: 0.33  # how far to turn down what varies between photos of one person
+  steps: 10
+  learning_rate: 0.3
+  scale: 16.0      # of the cosines, in the softmax
+
+evaluate:
+  pairs: null       # LFW's pairs.txt; null looks in and beside `lfw`, or downloads it with LFW
+  shots: [1, 2, 5]  # photos a person, where the test photos allow
+
+tune:
+  episodes: 12
+  distractors: 600    # people with one photo who fill each episode's gallery
+  covered_share: 0.2  # the weight of probes with covered eyes or mouth

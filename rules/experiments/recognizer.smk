@@ -1,0 +1,4 @@
+include: "../calibrate.smk"
+include: "../evaluate.smk"
+include: "../report.smk"
+include: "../tune.smk"

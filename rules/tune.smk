@@ -1,0 +1,30 @@
+rule tune:
+    """Compare recipes on the reference people, and write the winner as a config overlay."""
+    input:
+        faces=plan.needs("tune", "faces"),
+        embeddings=plan.needs("tune", "embeddings"),
+        variants=plan.needs("tune", "variants"),
+        verified=plan.needs("tune", "verified"),
+        covered_faces=plan.needs("tune", "covered_faces"),
+        covered_embeddings=plan.needs("tune", "covered_embeddings"),
+        covered_variants=plan.needs("tune", "covered_variants"),
+        covered_verified=plan.needs("tune", "covered_verified"),
+        backbones=plan.needs("tune", "backbones"),
+    output:
+        plan.only("tune").path,
+        recipes="results/tune/recipes.csv",
+        winner="results/tune/winner.yaml",
+    log:
+        plan.only("tune").log(".log"),
+    benchmark:
+        plan.only("tune").log(".tsv")
+    conda:
+        "../envs/fewface.yaml"
+    threads: 4
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+    params:
+        given=plan.arguments("tune"),
+    script:
+        "../workflow_scripts/tune.py"

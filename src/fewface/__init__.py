@@ -1,0 +1,18 @@
+"""A face recogniser from one photo of each person."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fewface.errors import FewfaceError
+
+if TYPE_CHECKING:
+    from fewface.recognize.recognizer import Match, Recognizer
+
+__all__ = ["FewfaceError", "Match", "Recognizer"]
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that planning a workflow does not load the inference stack.
+    if name in __all__:
+        return getattr(import_module("fewface.recognize.recognizer"), name)
+    raise AttributeError(f"module 'fewface' has no attribute {name!r}")

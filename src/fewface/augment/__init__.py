@@ -1,0 +1,1 @@
+"""Generating and verifying variants of a face."""

@@ -1,0 +1,66 @@
+"""The backbones as torch modules."""
+
+import bz2
+from pathlib import Path
+
+import facenet_pytorch
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torchvision.models import resnet
+
+from fewface.backbones.dlib_resnet import DlibResNet
+from fewface.backbones.registry import Backbone
+from fewface.errors import UsageError
+
+
+class FaceResNet(resnet.ResNet):
+    def __init__(self, architecture: str) -> None:
+        if architecture == "resnet10":
+            super().__init__(resnet.BasicBlock, [1, 1, 1, 1], zero_init_residual=True)
+        else:
+            super().__init__(resnet.Bottleneck, [3, 4, 6, 3], zero_init_residual=True)
+        self.width: int = self.fc.in_features  # type: ignore[has-type]
+        self.fc = nn.BatchNorm1d(self.width)
+
+
+def build(backbone: Backbone, weights: Path) -> nn.Module:
+    try:
+        return _build(backbone, weights).eval()
+    except Exception as error:  # a wrong file fails in as many ways as there are formats
+        raise UsageError(
+            f"weights: the file is damaged, or is not for {backbone.name} ({type(error).__name__})"
+        ) from error
+
+
+def _build(backbone: Backbone, weights: Path) -> nn.Module:
+    if backbone.architecture == "dlib":
+        data = weights.read_bytes()
+        return DlibResNet(bz2.decompress(data) if data.startswith(b"BZh") else data)
+    state: dict[str, Tensor] = torch.load(weights, map_location="cpu", weights_only=True)
+    is_facenet = backbone.architecture == "facenet"
+    network = (
+        facenet_pytorch.InceptionResnetV1() if is_facenet else FaceResNet(backbone.architecture)
+    )
+    network.load_state_dict({k: v for k, v in state.items() if not k.startswith("logits.")})
+    return network
+
+
+def early_layers(backbone: Backbone, weights: Path) -> nn.ModuleList:
+    """The first layers, in order, for a perceptual loss on images from -1 to 1."""
+    if backbone.architecture in ("onnx", "dlib"):
+        # An ONNX file cannot be trained through, and dlib's stem keeps little detail at 64×64.
+        # MTCNN's last network has also learnt what matters in a face.
+        net = facenet_pytorch.ONet()
+        return nn.ModuleList(
+            [nn.Sequential(net.conv1, net.prelu1), nn.Sequential(net.pool1, net.conv2, net.prelu2)]
+        )
+    net = build(backbone, weights)
+    if backbone.architecture == "facenet":
+        stem = (net.conv2d_1a, net.conv2d_2a, net.conv2d_2b)
+        return nn.ModuleList(_folded(layer.conv, layer.bn) for layer in stem)
+    return nn.ModuleList([_folded(net.conv1, net.bn1), nn.Sequential(net.maxpool, net.layer1)])
+
+
+def _folded(conv: nn.Conv2d, norm: nn.BatchNorm2d) -> nn.Module:
+    return nn.Sequential(fuse_conv_bn_eval(conv, norm), nn.ReLU(inplace=True))

@@ -1,0 +1,278 @@
+"""The one validated config. Defaults live in config.yaml, and nowhere else."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from fewface.augment.kinds import Kind, Measured
+from fewface.backbones.registry import BACKBONES
+from fewface.errors import UsageError
+from fewface.photos import celeba
+
+_PACKAGE = Path(__file__).parent
+# The Snakefile and its files: inside the package in a wheel, and above it in a checkout.
+WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+
+
+def _absolute(value: Any, info: ValidationInfo) -> Path:
+    # A folder named 2024 arrives as a number.
+    if isinstance(value, bool) or not isinstance(value, str | int | Path) or value == "":
+        raise ValueError(f"{value!r} is not a path")
+    return ((info.context or Path.cwd()) / Path(str(value)).expanduser()).resolve()
+
+
+def _is_folder(path: Path) -> Path:
+    if not path.is_dir():
+        raise ValueError(f"there is no folder {path}")
+    return path
+
+
+def _is_file(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Folder = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_folder)]
+File = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_file)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)]
+Batch = Annotated[int, Field(ge=2)]  # batch norm needs two
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _null(cls, value: Any) -> Any:
+        return None if value == "null" else value  # as Snakemake's --config hands it over
+
+
+class Align(Settings):
+    shard_photos: PositiveInt
+    unlabelled_photos: PositiveInt
+
+
+class Onnx(Settings):
+    side: Annotated[int, Field(ge=16, le=1024)]
+    mean: float
+    spread: PositiveFloat
+    bgr: bool
+
+
+class TrainBackbone(Settings):
+    epochs: PositiveInt
+    most_steps: PositiveInt
+    batch_size: Batch
+    learning_rate: PositiveFloat
+
+
+class Triplet(Settings):
+    steps: NonNegativeInt
+    people_per_batch: Batch
+    photos_per_person: Batch
+    margin: PositiveFloat
+    learning_rate: PositiveFloat
+
+
+class TrainVae(Settings):
+    steps: PositiveInt
+    most_epochs: PositiveInt | None
+    batch_size: Batch
+    learning_rate: PositiveFloat
+    anneal: bool
+    latent: PositiveInt
+    perceptual_weight: NonNegativeFloat
+    perceptual_side: Annotated[int, Field(ge=32, le=320)]
+    pixel_weight: NonNegativeFloat
+    kl_weight: NonNegativeFloat
+    compile: bool
+
+    @model_validator(mode="after")
+    def _rebuilds(self) -> Self:
+        if not self.perceptual_weight and not self.pixel_weight:
+            raise ValueError("perceptual_weight and pixel_weight cannot both be 0")
+        return self
+
+
+class Generate(Settings):
+    kinds: Annotated[tuple[Kind, ...], BeforeValidator(_as_list)]
+    celeba_attributes: Names
+    measured_attributes: Annotated[
+        tuple[Measured, ...], BeforeValidator(_as_list), Field(min_length=1)
+    ]
+    strengths: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    when_present: Literal["remove", "skip"]
+    picture_side: Annotated[int, Field(ge=0, le=160)]
+
+
+class Hallucination(Settings):
+    clusters: Batch
+    per_face: PositiveInt
+    steps: PositiveInt
+    learning_rate: PositiveFloat
+    squared_error_weight: NonNegativeFloat
+
+
+class Verify(Settings):
+    threshold: Annotated[float, Field(gt=0, le=2)]
+    top_k: PositiveInt | None
+    keep: Literal["nearest", "farthest"]
+
+
+class Finetune(Settings):
+    whitening: NonNegativeFloat
+    steps: NonNegativeInt
+    learning_rate: PositiveFloat
+    scale: PositiveFloat
+
+
+class Evaluate(Settings):
+    pairs: File | None
+    shots: Annotated[tuple[PositiveInt, ...], BeforeValidator(_as_list)]
+
+
+class Tune(Settings):
+    episodes: Batch
+    distractors: NonNegativeInt
+    covered_share: Annotated[float, Field(ge=0, le=1)]
+
+
+class Config(Settings):
+    photos: Folder | None
+    test: Folder | None
+    reference: Folder | None
+    lfw: Folder | None
+    vae_photos: Folder | None
+    celeba: Folder | None
+    backbone: Names
+    weights: dict[str, File]
+    false_accept_rate: Annotated[float, Field(ge=1e-6, le=0.5)]
+    device: Literal["auto", "cpu", "cuda"]
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    private: bool
+    experiment: Literal["recognizer", "paper-vae", "paper-lowshot"]
+    protocol: Literal["lfw-open", "lfw-1680"] | None
+    protocol_share: Annotated[float, Field(gt=0, le=1)]
+    scale: str | None
+    align: Align
+    onnx: Onnx
+    train_backbone: TrainBackbone
+    triplet: Triplet
+    train_vae: TrainVae
+    generate: Generate
+    hallucination: Hallucination
+    verify: Verify
+    finetune: Finetune
+    evaluate: Evaluate
+    tune: Tune
+
+    @field_validator("backbone")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in BACKBONES:
+                raise ValueError(f"{name!r} is not one of {', '.join(BACKBONES)}")
+        return tuple(dict.fromkeys(names))
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _by_backbone(cls, weights: Any, info: ValidationInfo) -> Any:
+        names = info.data.get("backbone")
+        if weights in (None, "null") or names is None:
+            return {}
+        if not isinstance(weights, dict):
+            if len(names) > 1:
+                raise ValueError("with several backbones, give {backbone: file}")
+            return {names[0]: weights}
+        if unused := [name for name in weights if name not in names]:
+            raise ValueError(f"{unused[0]!r} is not among the backbones: {', '.join(names)}")
+        return weights
+
+    @field_validator("celeba")
+    @classmethod
+    def _is_celeba(cls, folder: Path | None) -> Path | None:
+        if folder:
+            celeba.locate(folder)
+        return folder
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for key in ("photos", "test", "reference"):
+            if self.protocol and getattr(self, key):
+                raise ValueError(f"{key}: cannot be set together with protocol {self.protocol}")
+        for backbone in (BACKBONES[name] for name in self.backbone):
+            if not (backbone.download or backbone.is_trained_here or backbone.name in self.weights):
+                raise ValueError(f"weights: {backbone.name} needs a file ({backbone.source})")
+        if self.triplet.steps and BACKBONES[self.backbone[0]].architecture in ("onnx", "dlib"):
+            raise ValueError(f"triplet.steps: {self.backbone[0]} cannot be fine-tuned")
+        return self
+
+
+def load_config(overrides: Mapping[str, Any] | None = None, base: Path | None = None) -> Config:
+    """The defaults, under the chosen scale, under `overrides`. Paths start from `base`."""
+    defaults = read_yaml(WORKFLOW / "config.yaml")
+    settings = merged(defaults, overrides or {})
+    if (scale := settings["scale"]) is not None:
+        if not isinstance(settings["scales"], dict) or str(scale) not in settings["scales"]:
+            raise UsageError(f"scale: {scale!r} is not among the scales of this config file")
+        settings = merged(merged(defaults, settings["scales"][scale]), overrides or {})
+    del settings["scales"]
+    try:
+        return Config.model_validate(settings, context=base)
+    except ValidationError as error:
+        raise UsageError("; ".join(_explain(e, defaults) for e in error.errors())) from None
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except yaml.YAMLError as error:
+        raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(settings, dict | None):
+        raise UsageError(f"{path} must hold lines of `key: value`")
+    return settings or {}
+
+
+def merged(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in overlay.items():
+        nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if nested else value
+    return result
+
+
+def _explain(error: Any, defaults: dict[str, Any]) -> str:
+    *parents, last = error["loc"] or [""]
+    key = ".".join(part for part in error["loc"] if isinstance(part, str))
+    if error["type"] == "extra_forbidden":
+        siblings = defaults.get(parents[0]) or {} if parents else defaults
+        close = difflib.get_close_matches(last, list(siblings), 1)
+        return f"{key}: no such setting" + "".join(f" (did you mean {c}?)" for c in close)
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}".removeprefix(": ")
+    return f"{key}: {error['msg'][0].lower()}{error['msg'][1:]}, not {error['input']!r}"

@@ -1,0 +1,24 @@
+"""Failures that a user can act on. They are shown as a message, without a traceback."""
+
+
+class FewfaceError(Exception):
+    exit_status = 1
+    prefix = "fewface: error: "
+
+    def as_line(self) -> str:
+        return self.prefix + " ".join(str(self).splitlines())
+
+
+class UsageError(FewfaceError):
+    """Bad arguments or configuration."""
+
+    exit_status = 2
+    prefix = "fewface: bad input: "
+
+
+class UnreadablePhotoError(FewfaceError):
+    """A file that cannot be decoded as a photo."""
+
+
+class NoFaceError(FewfaceError):
+    """A photo without a face, where one is needed."""

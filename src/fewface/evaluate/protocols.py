@@ -1,0 +1,31 @@
+"""Who plays which role in LFW. Probes and strangers are never used to fit or choose anything."""
+
+import zlib
+from collections.abc import Sequence
+from itertools import groupby
+
+from fewface.photos.listing import Labelled
+
+LFW_PHOTOS = 13233
+MANY = 10  # in lfw-open, people with this many photos are reference people
+
+
+def split_lfw(
+    photos: Sequence[Labelled], protocol: str, share: float = 1
+) -> dict[str, list[Labelled]]:
+    """The photos of each role: enrolled, test (probes and strangers) and reference."""
+    roles: dict[str, list[Labelled]] = {"enrolled": [], "test": [], "reference": []}
+    loners = 0
+    for name, group in groupby(sorted(photos), lambda photo: photo.name):
+        first, *others = own = list(group)
+        loners += not others
+        if zlib.crc32(name.encode()) >= share * 2**32:
+            continue
+        if others and (protocol == "lfw-1680" or len(own) < MANY):
+            roles["enrolled"].append(first)
+            roles["test"] += others
+        elif others or protocol == "lfw-1680" or loners % 2:
+            roles["reference"] += own
+        else:
+            roles["test"].append(first)
+    return roles

@@ -1,0 +1,69 @@
+"""The align stage: a table with a row for each face, and one for each photo that has none."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fewface.arrays import Ints
+from fewface.faces.align import SIDE, Crop
+from fewface.faces.scan import BATCH, Face, Scan, Scanner
+from fewface.photos.listing import Labelled, photo_key, printable
+from fewface.progress import track
+from fewface.runtime.network import Hardware
+from fewface.runtime.threads import batched, map_ahead
+from fewface.tables import Rows, read_column, read_rows, update_table
+
+NO_FACE = "no face was found"
+_BLANK = Face(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), np.zeros((5, 2))), np.zeros(4), False)
+
+
+def align_photos(
+    photos: Sequence[Labelled],
+    output: Path,
+    method: str,
+    hardware: Hardware,
+    margin: float,
+    most_faces: int,
+) -> None:
+    def compute(missing: list[int]) -> Iterator[Rows]:
+        scanner = Scanner(hardware, margin)
+
+        def rows(batch: list[Labelled]) -> list[Rows]:
+            scans = scanner.scan([photo.path for photo in batch], most_faces)
+            return [_rows(*pair) for pair in zip(batch, scans, strict=True)]
+
+        batches = list(batched((photos[index] for index in missing), BATCH))
+        for made in track(map_ahead(rows, batches, hardware.threads), "align", len(batches)):
+            yield from made
+
+    update_table(output, method, [photo_key(photo) for photo in photos], compute)
+
+
+def _rows(photo: Labelled, scan: Scan) -> Rows:
+    faces = scan.faces or [_BLANK]
+    shared = {
+        "name": photo.name,
+        "photo": printable(photo.path),
+        "digest": scan.digest,
+        "problem": "" if scan.faces else scan.unreadable or NO_FACE,
+    }
+    return {name: [value] * len(faces) for name, value in shared.items()} | {
+        "rank": np.arange(len(faces)),
+        "box": np.array([face.box for face in faces], np.float32),
+        "contender": [face.contender for face in faces],
+        "landmarks": np.array([face.crop.landmarks for face in faces], np.float32),
+        "crop": [face.crop.pixels for face in faces],
+    }
+
+
+def main_rows(tables: Sequence[Path]) -> Ints:
+    """The rows of the main face of every photo that has one."""
+    return np.nonzero((read_column(tables, "problem") == "") & (read_column(tables, "rank") == 0))[
+        0
+    ]
+
+
+def read_crops(tables: Sequence[Path], rows: Ints) -> Iterator[Crop]:
+    for pixels, landmarks in read_rows(tables, ("crop", "landmarks"), rows):
+        yield from map(Crop, pixels, landmarks)

@@ -1,0 +1,72 @@
+"""CelebA's attribute labels, in the text form of its authors or as Kaggle's CSV."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from fewface.arrays import Ints
+from fewface.errors import UsageError
+
+LABEL_FILES = [
+    folder + "list_attr_celeba" + suffix for folder in ("", "Anno/") for suffix in (".txt", ".csv")
+]
+PHOTO_FOLDERS = ["img_align_celeba", "Img/img_align_celeba"]
+VALUES = {"1": 1, "+1": 1, "1.0": 1, "-1": -1, "-1.0": -1, "−1": -1, "0": -1}
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: list[str]
+    rows: dict[str, int]  # by the photo's file name without its suffix
+    values: Ints  # [photos, names]: +1 or -1
+
+    def of(self, photo: str) -> Ints:
+        """All zeros for a photo that is not listed."""
+        row = self.rows.get(PurePath(photo).stem)
+        return np.zeros(len(self.names), np.int8) if row is None else self.values[row]
+
+
+def locate(folder: Path) -> tuple[Path, Path]:
+    """The label file and the photo folder in a CelebA folder."""
+    found = []
+    for choices in (LABEL_FILES, PHOTO_FOLDERS):
+        found.append(next((folder / name for name in choices if (folder / name).exists()), None))
+        if found[-1] is None:
+            raise ValueError(f"{folder} holds none of {', '.join(choices)}")
+    return found[0], found[1]  # type: ignore[return-value]
+
+
+def read_labels(path: Path) -> Labels:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text: save it as that") from None
+    header: list[str] = []
+    rows: dict[str, int] = {}
+    values: list[bytes] = []
+    for number, line in enumerate(lines, 1):
+        cells = re.findall(r"[^\s,;\"']+", line)
+        if not cells or line.lstrip().startswith("#"):
+            continue
+        if not values and (len(cells) < 2 or cells[-1] not in VALUES):
+            header = cells  # the last such line: a count of photos or a title may come before it
+            continue
+        photo, *marks = cells
+        if not values and len(header) == len(cells):
+            header = header[1:]  # the CSV names its column of photos
+        if len(marks) != len(header):
+            raise UsageError(
+                f"{path}, line {number}: {len(marks)} labels for {len(header)} attributes"
+            )
+        if wrong := [mark for mark in marks if mark not in VALUES]:
+            raise UsageError(f"{path}, line {number}: {wrong[0]!r} is neither 1 nor -1")
+        row = np.array([VALUES[mark] for mark in marks], np.int8).tobytes()
+        first = rows.setdefault(PurePath(photo).stem, len(values))
+        values.append(row)
+        if values[first] != row:
+            raise UsageError(f"{path}, line {number}: {photo} was labelled differently above")
+    if not values:
+        raise UsageError(f"{path} holds no rows of labels")
+    return Labels(header, rows, np.frombuffer(b"".join(values), np.int8).reshape(len(values), -1))

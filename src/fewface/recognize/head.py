@@ -1,0 +1,146 @@
+"""The cosine softmax head: pre-trained on the reference people, fine-tuned on the enrolled."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp, ndtri
+
+from fewface.arrays import Floats, Ints, Mask, blocks, group_sums, largest, unit
+from fewface.augment.kinds import LOOKS
+from fewface.augment.verification import Variants
+from fewface.backbones.embedding_table import Embedded
+from fewface.config import Finetune
+from fewface.errors import FewfaceError
+from fewface.recognize.gallery import NEIGHBOURS, Gallery, choose_peers
+from fewface.recognize.space import Space
+
+FEWEST_REFERENCE_PEOPLE = 5
+ORIGINAL_WEIGHT = 2  # an embedded photo is the mean of itself and its mirror image
+RIVALS = 16
+
+
+@dataclass(frozen=True)
+class Head:
+    """All that the reference people give. It is the same for every gallery."""
+
+    space: Space
+    names: list[str]
+    classes: Floats  # [looks, people, width], from each one's first photo
+    centres: Floats  # [people, width], from all their photos
+    repeats: Floats  # [pairs, 2, width]: two photos of one person, for the expected hit rate
+
+
+def pretrain(photos: Embedded, covered: Variants, widths: Sequence[int], whitening: float) -> Head:
+    """Each class's weights are set to its own embedding, which is where a cosine softmax with
+    one example for each class ends up. What is fitted is the space in front of it."""
+    _require_enough(len(photos.names), "")
+    space = Space.fit(photos.vectors, photos.people, widths, whitening)
+    faces = space(photos.vectors)
+    first = np.unique(photos.people, return_index=True)[1]
+    classes = _looks(faces, covered._replace(vectors=space(covered.vectors)))[:, first]
+    later = np.setdiff1d(np.arange(len(faces)), first)
+    later = later[np.unique(photos.people[later], return_index=True)[1]]
+    repeats = np.stack([classes[0, photos.people[later]], faces[later]], axis=1)
+    centres = unit(group_sums(faces, photos.people, len(photos.names)))
+    return Head(space, photos.names, classes, centres, repeats)
+
+
+def finetune(
+    head: Head, photos: Embedded, variants: Iterable[Variants], settings: Finetune
+) -> Gallery:
+    """Each batch of `variants` must hold all the variants of the people that it has any of."""
+    faces = head.space(photos.vectors)
+    centres = unit(group_sums(faces, photos.people, len(photos.names)))
+    enrolled = _also_enrolled(head, centres)
+    _require_enough(np.count_nonzero(~enrolled), " who are not also enrolled")
+    reference = head.classes[:, ~enrolled]
+
+    weights = np.stack([centres] * len(LOOKS))
+    peers = choose_peers(len(centres))
+    rivals = np.vstack([centres[peers], reference[0]])
+    for batch in variants:
+        everyone = np.unique(photos.people[batch.photos])
+        for people in (everyone[block] for block in blocks(len(everyone), 512)):
+            (own,) = np.nonzero(np.isin(photos.people, people))
+            owners = np.searchsorted(people, photos.people[own])
+            made = batch.of(own)
+            made = made._replace(vectors=head.space(made.vectors))
+            looks = _looks(faces[own], made)
+            weights[:, people] = [unit(group_sums(look, owners, len(people))) for look in looks]
+
+            cosines = centres[people] @ rivals.T
+            cosines[:, : len(peers)][people[:, None] == peers] = -np.inf
+            count = min(RIVALS, len(rivals) - 1)
+            nearest = rivals[np.argpartition(cosines, -count, axis=1)[:, -count:]]
+            for look in range(len(LOOKS) if settings.steps else 0):
+                seen = made.looks == look
+                samples = np.vstack([faces[own], made.vectors[seen]])
+                labels = np.r_[owners, owners[made.photos[seen]]]
+                start = weights[look, people]
+                weights[look, people] = _descend(start, samples, labels, nearest, settings)
+    return Gallery.build(photos.names, head.space, weights, reference)
+
+
+def _looks(faces: Floats, variants: Variants) -> Floats:
+    """[looks, photos, width]. A covered look lies half way between the covers and the bare face."""
+    sums = [
+        group_sums(variants.vectors[seen], variants.photos[seen], len(faces))
+        for seen in (variants.looks == look for look in range(len(LOOKS)))
+    ]
+    bare = unit(ORIGINAL_WEIGHT * faces + sums[0])
+    return np.stack([bare, *(unit(bare + unit(covered)) for covered in sums[1:])])
+
+
+def _descend(
+    weights: Floats, samples: Floats, people: Ints, rivals: Floats, settings: Finetune
+) -> Floats:
+    """Gradient steps on the softmax loss of each person's samples.
+
+    The other classes are frozen, and only the nearest, `rivals` [people, count, width], have a
+    share of the softmax worth computing. So the cost is linear in the number of people.
+    """
+    cosines = [(samples * rivals[people, rival]).sum(1) for rival in range(rivals.shape[1])]
+    others = logsumexp(settings.scale * np.stack(cosines), axis=0)
+    sizes = np.bincount(people).astype(np.float32)[:, None]
+    for _ in range(settings.steps):
+        wrong = expit(others - settings.scale * (samples * weights[people]).sum(1))
+        pull = group_sums(wrong[:, None] * samples, people, len(sizes)) / sizes
+        weights = unit(weights + settings.learning_rate * pull)
+    return weights
+
+
+def _also_enrolled(head: Head, centres: Floats) -> Mask:
+    """Reference people who match an enrolled person far better than any stranger should."""
+    count = min(NEIGHBOURS, len(head.names) // 2)
+    among = np.concatenate(
+        [
+            largest(head.centres[block] @ head.centres.T, count + 1)[:, 1:].mean(1)
+            for block in blocks(len(head.names), 512)
+        ]
+    )
+
+    def scores(people: Floats) -> Floats:
+        cosines = people @ head.centres.T
+        return cosines - among / 2 - largest(cosines, count + 1)[:, 1:].mean(1, keepdims=True) / 2
+
+    # Each person may have one true match, so the strangers' tail is fitted well below those.
+    sample = scores(centres[choose_peers(len(centres))])
+    upper = min(4 / len(head.names), 0.25)
+    shares = np.array([upper, min(10 * upper, 0.6), min(2 / len(centres) / len(head.names), 1e-5)])
+    (high, low), (z_high, z_low, z_limit) = np.quantile(sample, 1 - shares[:2]), -ndtri(shares)
+    limit = high + (high - low) * (z_limit - z_high) / (z_high - z_low)
+
+    matched = np.zeros(len(head.names), bool)
+    for block in blocks(len(centres), 512):
+        found = scores(centres[block])
+        matched[found.argmax(1)[found.max(1) > limit]] = True
+    return matched
+
+
+def _require_enough(people: int, which: str) -> None:
+    if people < FEWEST_REFERENCE_PEOPLE:
+        raise FewfaceError(
+            f"reference: it has {people} usable people{which}, and at least "
+            f"{FEWEST_REFERENCE_PEOPLE} are needed to stand in for strangers"
+        )

@@ -1,0 +1,49 @@
+"""Plots, as data URIs for the pages."""
+
+import base64
+import io
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, NullFormatter
+
+STYLES: dict[str, dict[str, Any]] = {
+    "fewface": {"color": "#0b6bcb", "marker": "o"},
+    "baseline": {"color": "#777777", "marker": "s", "linestyle": "--"},
+}
+
+
+def new_plot(
+    x_label: str, y_label: str, size: tuple[float, float] = (4.8, 3.3)
+) -> tuple[Figure, Axes]:
+    figure = Figure(size, layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.grid(alpha=0.25)
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def as_png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=150)
+    return buffer.getvalue()
+
+
+def data_uri(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def curves(points: dict[str, dict[Any, float]], x_label: str, y_label: str) -> str:
+    """A line for each system, over a logarithmic x."""
+    figure, axes = new_plot(x_label, y_label)
+    for system, curve in points.items():
+        xs = [float(x) for x in curve]
+        axes.plot(xs, list(curve.values()), label=system, markersize=4, **STYLES[system])
+    axes.set(xscale="log", xticks=xs)
+    axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.legend(frameon=False)
+    return data_uri(as_png(figure))

@@ -1,0 +1,1 @@
+"""Runs a network fast: OpenVINO on a CPU, half-precision torch on a GPU."""

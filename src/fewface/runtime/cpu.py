@@ -1,0 +1,104 @@
+"""Networks run by OpenVINO, which picks bf16 by itself on the CPUs that have it."""
+
+import os
+import queue
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from fewface.arrays import Floats, Pixels
+from fewface.errors import UsageError
+from fewface.files import atomic, cache_folder, digest
+from fewface.runtime.network import Recipe
+
+# OpenVINO reports every import and conversion to its makers unless this is set beforehand.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+
+import openvino
+
+
+class OpenVinoNetwork:
+    def __init__(self, recipe: Recipe, threads: int, model: openvino.Model | None = None) -> None:
+        options = {
+            "NUM_STREAMS": threads,  # a core for each caller beats all cores for one at a time
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,  # parallel jobs would all pin to the same cores
+        }
+        if recipe.full_precision:
+            options["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
+        self._model = _core().compile_model(model or _converted(recipe), "CPU", options)
+        self._idle: queue.SimpleQueue[openvino.InferRequest] = queue.SimpleQueue()
+
+    def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
+        try:
+            request = self._idle.get_nowait()
+        except queue.Empty:
+            request = self._model.create_infer_request()
+        outputs = request.infer([pixels], share_inputs=True).to_tuple()
+        self._idle.put(request)
+        return outputs
+
+
+class OnnxNetwork:
+    """An ONNX file that takes float [batch, 3, side, side], normalised as the recipe says."""
+
+    def __init__(self, path: Path, recipe: Recipe, threads: int) -> None:
+        try:
+            model = _core().read_model(path.read_bytes())
+            batch = model.input().partial_shape[0]
+            # Many published files are fixed to one picture at a time.
+            self._one_by_one = batch.is_static
+            model.reshape([1 if batch.is_static else -1, 3, recipe.side, recipe.side])
+        except RuntimeError as error:
+            raise UsageError(
+                "weights: the file is not an ONNX model with one input of "
+                f"[batch, 3, {recipe.side}, {recipe.side}]"
+            ) from error
+        steps = openvino.preprocess.PrePostProcessor(model)
+        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(
+            openvino.Layout("NHWC")
+        )
+        steps.input().model().set_layout(openvino.Layout("NCHW"))
+        as_floats = steps.input().preprocess().convert_element_type(openvino.Type.f32)
+        as_floats.mean(float(recipe.mean)).scale(float(recipe.spread))
+        self._network = OpenVinoNetwork(recipe, threads, steps.build())
+
+    def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
+        batches = np.split(pixels, len(pixels)) if self._one_by_one else [pixels]
+        return (np.vstack([self._network(batch)[0].reshape(len(batch), -1) for batch in batches]),)
+
+
+@cache
+def _core() -> openvino.Core:
+    return openvino.Core()
+
+
+def _converted(recipe: Recipe) -> Path:
+    """The network in OpenVINO's format. Only the first call for a recipe needs torch."""
+    parts = (recipe.identity, recipe.side, recipe.mean, recipe.spread, openvino.__version__)
+    folder = cache_folder() / "converted" / digest(*parts)
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                with atomic(folder) as partial:
+                    openvino.save_model(_convert(recipe), partial / "network.xml", False)
+    return folder / "network.xml"
+
+
+def _convert(recipe: Recipe) -> openvino.Model:
+    import torch
+
+    from fewface.runtime.pytorch import FromPixels
+
+    example = torch.zeros(2, recipe.side or 48, recipe.side or 48, 3, dtype=torch.uint8)
+    shape = [-1, recipe.side or -1, recipe.side or -1, 3]
+    module = FromPixels(recipe)
+    with warnings.catch_warnings(action="ignore"):
+        traced = torch.jit.trace(module, example, check_trace=False)
+        return openvino.convert_model(
+            traced, example_input=example, input=[(shape, openvino.Type.u8)]
+        )

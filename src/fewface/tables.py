@@ -1,0 +1,137 @@
+"""Chunked HDF5 tables whose rows outlive the file: the one way in which per-photo work is kept.
+
+Every row has the key of the photo or face that it was made from, and every table records the
+method that made it. A new table copies the rows that the tables beside it already hold for the
+same method, and computes only the rest.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from fewface.arrays import blocks
+from fewface.files import atomic
+
+Rows = Mapping[str, Any]  # a column's name, and a value for each row
+CHUNK_BYTES = 1 << 17
+BUFFER_BYTES = 1 << 24
+
+
+def update_table(
+    path: Path, method: str, keys: Sequence[str], compute: Callable[[list[int]], Iterable[Rows]]
+) -> None:
+    """Write the rows of `keys`, in order.
+
+    `compute` gets the positions of the keys that are new, and yields the rows of each.
+    """
+    with ExitStack() as stack:
+        kept = _kept_rows(path.parent, method, stack)
+        missing = [index for index, key in enumerate(keys) if key not in kept]
+        fresh = iter(compute(missing) if missing else ())
+
+        def rows() -> Iterator[Rows]:
+            for file, run in groupby(keys, lambda key: kept[key][0] if key in kept else None):
+                if file is not None:
+                    yield from _copy(file, [row for key in run for row in kept[key][1]])
+                    continue
+                for key in run:
+                    made = next(fresh)
+                    yield {**made, "key": [key] * len(next(iter(made.values())))}
+
+        write_table(path, rows(), method=method)
+    print(f"{len(missing)} computed, {len(keys) - len(missing)} kept from before", flush=True)
+
+
+def write_table(path: Path, batches: Iterable[Rows], **attributes: Any) -> None:
+    with atomic(path) as partial, h5py.File(partial, "w") as file:
+        file.attrs.update(attributes)
+        buffer: dict[str, list[NDArray[Any]]] = defaultdict(list)
+        size = 0
+        for batch in batches:
+            for name, values in batch.items():
+                if len(values):
+                    buffer[name].append(np.asarray(values))
+                    size += buffer[name][-1].nbytes
+            if size > BUFFER_BYTES:
+                _flush(file, buffer)
+                size = 0
+        _flush(file, buffer)
+
+
+def method_of(path: Path) -> str:
+    with h5py.File(path) as file:
+        return str(file.attrs["method"])
+
+
+def read_column(paths: Iterable[Path], name: str) -> NDArray[Any]:
+    """A whole column, over several tables."""
+    parts = []
+    for path in paths:
+        with h5py.File(path) as file:
+            if name in file:  # a table without rows has no columns
+                parts.append(_readable(file[name])[:])
+    return np.concatenate(parts) if parts else np.zeros(0, object)
+
+
+def read_rows(
+    paths: Iterable[Path], names: Sequence[str], rows: NDArray[Any], size: int = 128
+) -> Iterator[tuple[NDArray[Any], ...]]:
+    """Some rows of large columns, a few at a time. `rows` ascend, and count on across tables."""
+    first = 0
+    for path in paths:
+        with h5py.File(path) as file:
+            count = len(file.get("key", ()))
+            own = rows[(rows >= first) & (rows < first + count)] - first
+            for block in blocks(len(own), size):
+                yield tuple(_take(file[name], own[block]) for name in names)
+            first += count
+
+
+def _kept_rows(
+    folder: Path, method: str, stack: ExitStack
+) -> dict[str, tuple[h5py.File, list[int]]]:
+    kept = {}
+    for path in sorted(folder.glob("*.h5")):
+        with suppress(OSError):  # another job may be replacing it
+            file = stack.enter_context(h5py.File(path))
+            if file.attrs.get("method") == method and "key" in file:
+                keys = _readable(file["key"])[:]
+                for key, rows in groupby(range(len(keys)), keys.__getitem__):
+                    kept[key] = (file, list(rows))
+    return kept
+
+
+def _copy(file: h5py.File, rows: list[int]) -> Iterator[Rows]:
+    for block in blocks(len(rows), 256):
+        yield {name: _take(column, np.array(rows[block])) for name, column in file.items()}
+
+
+def _take(column: h5py.Dataset, rows: NDArray[Any]) -> NDArray[Any]:
+    runs = np.split(rows, np.nonzero(np.diff(rows) != 1)[0] + 1)
+    return np.concatenate([_readable(column)[run[0] : run[-1] + 1] for run in runs])
+
+
+def _readable(column: h5py.Dataset) -> Any:
+    return column.asstr() if h5py.check_string_dtype(column.dtype) else column
+
+
+def _flush(file: h5py.File, buffer: dict[str, list[NDArray[Any]]]) -> None:
+    for name, parts in buffer.items():
+        values = np.concatenate(parts)
+        is_text = values.dtype.kind in "UO"
+        values = values.astype(object) if is_text else values
+        if name not in file:
+            row = values.shape[1:]
+            chunk = (max(1, min(1024, CHUNK_BYTES // values[:1].nbytes)), *row)
+            dtype = h5py.string_dtype() if is_text else values.dtype
+            file.create_dataset(name, (0, *row), dtype, maxshape=(None, *row), chunks=chunk)
+        file[name].resize(len(file[name]) + len(values), axis=0)
+        file[name][-len(values) :] = values
+    buffer.clear()

@@ -1,0 +1,116 @@
+"""Which photos play which role under a config, and where what is made of them is kept."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fewface.config import Config
+from fewface.downloads import Download
+from fewface.errors import UsageError
+from fewface.evaluate.protocols import LFW_PHOTOS
+from fewface.files import cache_folder, digest
+from fewface.photos import celeba, datasets
+from fewface.photos.listing import photo_key
+from fewface.workflow.graph import Graph, Place, Step
+from fewface.workflow.sources import Source
+
+SAMPLE_PHOTOS = 200  # in its largest role
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    label: str
+    place: Place
+    shards: list[tuple[Source, str]]  # each with the fingerprint of its photos
+    download: Step | None
+
+
+def fetch(graph: Graph, download: Download) -> Step:
+    place = Place(download.path.parent, is_cache=True)
+    arguments = {"download": download, "is_cached": False}  # a download has a lock of its own
+    return graph.include(
+        Step("fetch", download.file, download.url, download.path, place, {}, arguments)
+    )
+
+
+class PhotoSets:
+    def __init__(self, config: Config, graph: Graph, work: Place) -> None:
+        self._config, self._graph, self._work = config, graph, work
+        self._is_sample = not (config.photos or config.protocol)
+
+    @cached_property
+    def enrolled(self) -> PhotoSet:
+        if self._config.protocol:
+            return self._from_lfw("enrolled")
+        return self._from_sample("photos") if self._is_sample else self._own("photos")
+
+    @cached_property
+    def test(self) -> PhotoSet | None:
+        if self._config.protocol:
+            return self._from_lfw("test")
+        if self._config.test:
+            return self._own("test")
+        return self._from_sample("test") if self._is_sample else None
+
+    @cached_property
+    def reference(self) -> PhotoSet:
+        if self._config.reference:
+            return self._own("reference")
+        return self._from_sample("reference") if self._is_sample else self._from_lfw("reference")
+
+    @cached_property
+    def celeba(self) -> PhotoSet | None:
+        folder = self._config.celeba
+        return self._unlabelled("celeba", celeba.locate(folder)[1]) if folder else None
+
+    @cached_property
+    def vae_photos(self) -> PhotoSet | None:
+        folder = self._config.vae_photos
+        return self._unlabelled("vae_photos", folder) if folder else None
+
+    def whole_lfw(self) -> tuple[Path, Step | None]:
+        return (self._config.lfw, None) if self._config.lfw else self._unpacked("lfw", datasets.LFW)
+
+    def _own(self, key: str) -> PhotoSet:
+        return self.listed(key, Source(getattr(self._config, key)))
+
+    def _unlabelled(self, key: str, folder: Path) -> PhotoSet:
+        return self.listed(key, Source(folder, self._config.align.unlabelled_photos))
+
+    def _from_sample(self, role: str) -> PhotoSet:
+        folder, step = self._unpacked("sample", datasets.ORL)
+        return self.listed(role, Source(folder / role), step, SAMPLE_PHOTOS)
+
+    def _from_lfw(self, role: str) -> PhotoSet:
+        folder, step = self.whole_lfw()
+        share = self._config.protocol_share
+        source = Source(folder, lfw=(self._config.protocol or "lfw-open", role, share))
+        return self.listed(
+            role, source, step, int(LFW_PHOTOS * share / (8 if role == "enrolled" else 2))
+        )
+
+    def _unpacked(self, name: str, download: Download) -> tuple[Path, Step]:
+        folder = cache_folder() / "photos" / name
+        inputs = {"archive": [str(fetch(self._graph, download).path)]}
+        place, arguments = Place(folder, is_cache=True), {"name": name, "is_cached": True}
+        step = Step("unpack", name, download.url, folder / ".unpacked", place, inputs, arguments)
+        return folder, self._graph.include(step)
+
+    def listed(
+        self, key: str, source: Source, download: Step | None = None, expected: int = 0
+    ) -> PhotoSet:
+        """A download cannot be listed before the run, but then its content is known."""
+        count = expected if download else len(source.photos())
+        if not count and not download:
+            raise UsageError(f"{key}: there are no such photos in {source.folder}")
+        if Path.cwd().joinpath(self._work.root).is_relative_to(source.folder):
+            raise UsageError(f"{key}: {source.folder} would hold the results too; work elsewhere")
+        shards = [
+            (shard, digest(shard if download else [photo_key(photo) for photo in shard.photos()]))
+            for shard in source.split(count, self._config.align.shard_photos)
+        ]
+        if key in ("photos", "enrolled", "test"):
+            return PhotoSet(key, self._work, shards, download)
+        root = cache_folder() / "stages" / f"{key}-{digest(source)}"
+        state = digest(source if download else [photo_key(photo) for photo in source.photos()])
+        return PhotoSet(key, Place(root, True, state[:8]), shards, download)

@@ -1,0 +1,117 @@
+"""From a config to the steps of a run and its targets."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fewface.augment.kinds import KINDS
+from fewface.config import Config, load_config
+from fewface.errors import FewfaceError, UsageError
+from fewface.files import cache_folder, sha256
+from fewface.photos.datasets import LFW_PAIRS
+from fewface.photos.listing import list_names
+from fewface.workflow.graph import Graph, Place, Step
+from fewface.workflow.photo_sets import fetch
+from fewface.workflow.stages import Stages
+
+RESULTS = Path("results")
+TUNED_PHOTOS = 3  # of each reference person who has several, to be enrolled from by turns
+
+
+class Plan(Graph):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        if set(str(cache_folder())) & set("{}"):
+            raise UsageError("FEWFACE_CACHE: Snakemake cannot use a path with { or } in it")
+        self.config, self.cache = config, cache_folder()
+        self.gpu = int(config.device != "cpu")
+        stages = Stages(config, self, Place(RESULTS / "stages" / config.experiment))
+        last = _recognizer(stages)
+        _tuning(stages)
+        names = ("model.h5", "metrics.json", "report.html", "photos.csv")
+        self.results = [str(RESULTS / name) for name in names]
+        # With the backbones as targets, a run puts their weights back in an emptied cache.
+        self.targets = [str(step.path) for step in (last, *stages.backbones)]
+
+
+def plan_or_exit(overrides: Mapping[str, Any]) -> Plan:
+    try:
+        return Plan(load_config(overrides))
+    except FewfaceError as error:
+        print(error.as_line(), file=sys.stderr)
+        raise SystemExit(error.exit_status) from None
+
+
+def _recognizer(stages: Stages) -> Step:
+    config, graph, work = stages.config, stages.graph, stages.work
+    enrolled = stages.enrolled.needs()
+    # The model records the settings that made it, and no others.
+    unrelated = {"test", "evaluate", "tune", "device", "private", "experiment", "scale", "align"}
+    paths = {"photos", "reference", "lfw", "vae_photos", "celeba", "weights"}
+    made_with = config.model_dump(mode="json", exclude=unrelated | paths, exclude_none=False)
+    model = graph.add(
+        "calibrate",
+        work,
+        "notes",
+        enrolled
+        | {"gallery": [stages.gallery], "head": [stages.head], "backbones": stages.backbones},
+        ".json",
+        where={"made_with": made_with},
+        rate=config.false_accept_rate,
+    )
+
+    needs = enrolled | {"notes": [model], "head": [stages.head]}
+    pairs, download = _pairs(stages)
+    if stages.sets.test:
+        needs |= stages.embedded(stages.sets.test).needs("test_") | stages.reference.needs(
+            "reference_"
+        )
+        needs |= {"vae_faces": stages.vae_faces if stages.uses_vae else [], "download": download}
+    metrics = graph.add(
+        "evaluate",
+        work,
+        "done",
+        needs,
+        ".txt",
+        content=pairs and not download and sha256(pairs),
+        where={"pairs": pairs},
+        folders=list_names(config.photos) if config.photos else [],
+        is_protocol=bool(config.protocol),
+        shots=config.evaluate.shots,
+        finetune=config.finetune,
+    )
+    return graph.add("report", work, "done", enrolled | {"evaluated": [metrics]}, ".txt")
+
+
+def _pairs(stages: Stages) -> tuple[Path | None, list[Step]]:
+    config = stages.config
+    if not config.protocol or config.protocol_share < 1:
+        return None, []
+    if config.evaluate.pairs:
+        return config.evaluate.pairs, []
+    if not config.lfw:
+        return LFW_PAIRS.path, [fetch(stages.graph, LFW_PAIRS)]
+    nearby = (folder / LFW_PAIRS.file for folder in (config.lfw, config.lfw.parent))
+    return next(filter(Path.is_file, nearby), None), []
+
+
+def _tuning(stages: Stages) -> Step:
+    config = stages.config
+    everything = config.generate.model_copy(update={"kinds": KINDS, "picture_side": 0})
+    loners = -(-config.tune.distractors // len(stages.reference.faces))
+    varied = stages.varied(stages.reference, everything, first=(TUNED_PHOTOS, loners))
+    needs = varied.needs() | stages.covered_reference.needs("covered_")
+    return stages.graph.add(
+        "tune",
+        stages.work,
+        "done",
+        needs | {"backbones": stages.backbones},
+        ".txt",
+        settings=config.tune,
+        kinds=config.generate.kinds,
+        offered=KINDS,
+        verify=config.verify,
+        finetune=config.finetune,
+        seed=config.seed,
+    )

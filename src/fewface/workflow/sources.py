@@ -1,0 +1,40 @@
+"""A set of photos that the workflow reads, and its stable shards."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from fewface.evaluate.protocols import split_lfw
+from fewface.photos.listing import Labelled, find_photos, list_people, printable
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: Path
+    unlabelled: int | None = None  # any photos at all, and at most so many
+    lfw: tuple[str, str, float] | None = None  # protocol, role, share
+    shard: int = 0
+    shards: int = 1
+
+    def photos(self) -> list[Labelled]:
+        """A person's photos are in one shard, whoever else comes or goes."""
+        everything = _list(replace(self, shard=0, shards=1))
+        return [p for p in everything if zlib.adler32(p.name.encode()) % self.shards == self.shard]
+
+    def split(self, count: int, shard_photos: int) -> list["Source"]:
+        shards = 1 << ((max(count, 1) - 1) // shard_photos).bit_length()
+        return [replace(self, shard=shard, shards=shards) for shard in range(shards)]
+
+
+@cache
+def _list(source: Source) -> list[Labelled]:
+    if source.unlabelled:
+        paths = list(find_photos(source.folder))
+        count = min(len(paths), source.unlabelled)
+        spread = (paths[index * len(paths) // count] for index in range(count))
+        return [Labelled(printable(Path(path).name), path) for path in spread]
+    if source.lfw:
+        protocol, role, share = source.lfw
+        return split_lfw(_list(Source(source.folder)), protocol, share)[role]
+    return list_people(source.folder)

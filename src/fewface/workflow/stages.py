@@ -1,0 +1,278 @@
+"""Which step needs which, and which settings each depends on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fewface.augment.kinds import FROM_VAE, LEARNT
+from fewface.backbones.registry import BACKBONES, Backbone, crop_margin
+from fewface.backbones.weights import PUBLISHED
+from fewface.config import Config, Generate
+from fewface.files import cache_folder, digest, sha256
+from fewface.photos import celeba
+from fewface.workflow.graph import Graph, Place, Step
+from fewface.workflow.photo_sets import PhotoSet, PhotoSets, fetch
+
+MOST_FACES = 64  # in a photo that is enrolled from
+
+
+@dataclass
+class Chain:
+    """The steps of one set of photos, shard by shard."""
+
+    photos: PhotoSet
+    faces: list[Step]
+    embeddings: list[Step] = field(default_factory=list)
+    choices: list[Step] = field(default_factory=list)
+    variants: list[Step] = field(default_factory=list)
+    verified: list[Step] = field(default_factory=list)
+
+    def needs(self, prefix: str = "") -> dict[str, list[Step]]:
+        return {prefix + name: steps for name, steps in vars(self).items() if name != "photos"}
+
+    def labels(self) -> list[str]:
+        return [f"{self.photos.label}{shard + 1}" for shard in range(len(self.faces))]
+
+
+class Stages:
+    """Each property adds its steps to the graph when it is first asked for."""
+
+    def __init__(self, config: Config, graph: Graph, work: Place) -> None:
+        self.config, self.graph, self.work = config, graph, work
+        self.sets = PhotoSets(config, graph, work)
+        self._registered = [self._backbone_entry(name) for name in config.backbone]
+        self._margin = crop_margin(self._registered)
+
+    def _backbone_entry(self, name: str) -> Backbone:
+        if name != "onnx":
+            return BACKBONES[name]
+        entry, onnx = BACKBONES[name], self.config.onnx
+        template = tuple(
+            (x * onnx.side / entry.side, y * onnx.side / entry.side)
+            for x, y in entry.template or ()
+        )
+        return replace(entry, template=template, **onnx.model_dump())
+
+    def aligned(self, photos: PhotoSet, most_faces: int = 1) -> Chain:
+        chain = Chain(photos, [])
+        for shard, (source, state) in enumerate(photos.shards):
+            step = self.graph.add(
+                "align",
+                photos.place,
+                f"{photos.label}{shard + 1}",
+                {"download": photos.download},
+                content=state,
+                where={"source": source},
+                margin=self._margin,
+                most_faces=most_faces,
+            )
+            chain.faces.append(step)
+        return chain
+
+    def embedded(self, photos: PhotoSet, most_faces: int = 1) -> Chain:
+        chain = self.aligned(photos, most_faces)
+        chain.embeddings = [
+            self.graph.add(
+                "embed", photos.place, label, {"faces": faces, "backbones": self.backbones}
+            )
+            for label, faces in zip(chain.labels(), chain.faces, strict=True)
+        ]
+        return chain
+
+    def varied(
+        self, chain: Chain, settings: Generate, first: tuple[int, int | None] | None = None
+    ) -> Chain:
+        """`first` takes so many photos a person, and so many people of one photo, for the choices."""
+        kinds, place = set(settings.kinds), chain.photos.place
+        tools: dict[str, Step | list[Step]] = {"backbones": self.backbones}
+        if kinds & set(FROM_VAE):
+            tools |= {"vae": self.vae, "attributes": self.attributes}
+        if "boundary" in kinds:
+            tools |= {
+                "reference_faces": self.reference.faces,
+                "reference_embeddings": self.reference.embeddings,
+            }
+        if "hallucination" in kinds:
+            tools["hallucinator"] = self.hallucinator
+        per_face = self.config.hallucination.per_face if "hallucination" in kinds else 0
+        check = self.config.verify
+        if not kinds & set(LEARNT):
+            check = check.model_copy(update={"top_k": None, "keep": "nearest"})
+        varied = replace(chain, variants=[], verified=[])
+        for shard, label in enumerate(chain.labels()):
+            own = {name: steps[shard : shard + 1] for name, steps in chain.needs().items() if steps}
+            made = self.graph.add(
+                "generate",
+                place,
+                label,
+                {**own, **tools},
+                settings=settings,
+                per_face=per_face,
+                first=first,
+                seed=self.config.seed,
+            )
+            needs = {
+                "variants": made,
+                "embeddings": chain.embeddings[shard],
+                "backbones": self.backbones,
+            }
+            varied.variants.append(made)
+            varied.verified.append(self.graph.add("verify", place, label, needs, settings=check))
+        return varied
+
+    @cached_property
+    def backbones(self) -> list[Step]:
+        steps = [self._backbone(entry) for entry in self._registered]
+        if self.config.triplet.steps:
+            needs = {"start": steps[0], "faces": self.aligned(self.sets.reference).faces}
+            steps[0] = self.graph.add(
+                "triplet",
+                self.sets.reference.place,
+                self.config.backbone[0],
+                needs,
+                ".json",
+                settings=self.config.triplet,
+                margin=self._margin,
+                seed=self.config.seed,
+            )
+        return steps
+
+    def _backbone(self, entry: Backbone) -> Step:
+        file = self.config.weights.get(entry.name)
+        if entry.is_trained_here and not file:
+            needs = {"faces": self.aligned(self.sets.reference).faces}
+            return self.graph.add(
+                "train_backbone",
+                self.sets.reference.place,
+                entry.name,
+                needs,
+                ".json",
+                backbone=entry,
+                settings=self.config.train_backbone,
+                margin=self._margin,
+                seed=self.config.seed,
+            )
+        place = Place(cache_folder() / "stages" / "pretrained", is_cache=True)
+        if file:
+            return self.graph.add(
+                "backbone",
+                place,
+                entry.name,
+                {},
+                ".json",
+                sha256(file),
+                {"file": file},
+                backbone=entry,
+                origin="a file that was given as weights",
+            )
+        assert entry.download
+        return self.graph.add(
+            "backbone",
+            place,
+            entry.name,
+            {"download": fetch(self.graph, entry.download)},
+            ".json",
+            entry.download.identity(),
+            {"file": entry.download.path},
+            backbone=entry,
+            origin=PUBLISHED,
+        )
+
+    @cached_property
+    def reference(self) -> Chain:
+        return self.embedded(self.sets.reference)
+
+    @property
+    def uses_vae(self) -> bool:
+        return bool(set(self.config.generate.kinds) & set(FROM_VAE))
+
+    @cached_property
+    def vae_faces(self) -> list[Step]:
+        if self.sets.vae_photos:
+            return self.aligned(self.sets.vae_photos).faces
+        return self.reference.faces + (
+            self.aligned(self.sets.celeba).faces if self.sets.celeba else []
+        )
+
+    @cached_property
+    def vae(self) -> Step:
+        needs = {"faces": self.vae_faces, "backbones": self.backbones[:1]}
+        return self.graph.add(
+            "train_vae",
+            self.sets.reference.place,
+            "vae",
+            needs,
+            ".pt",
+            settings=self.config.train_vae,
+            seed=self.config.seed,
+        )
+
+    @cached_property
+    def attributes(self) -> Step:
+        labels: Path | None = celeba.locate(self.config.celeba)[0] if self.config.celeba else None
+        needs = {
+            "faces": self.aligned(self.sets.celeba or self.sets.reference).faces,
+            "vae": self.vae,
+        }
+        return self.graph.add(
+            "attribute_vectors",
+            self.sets.reference.place,
+            "attributes",
+            needs,
+            content=labels and digest(sha256(labels)),
+            where={"labels": labels},
+        )
+
+    @cached_property
+    def hallucinator(self) -> Step:
+        return self.graph.add(
+            "train_hallucinator",
+            self.sets.reference.place,
+            "hallucinator",
+            self.reference.needs() | {"backbones": self.backbones},
+            settings=self.config.hallucination.model_copy(update={"per_face": 1}),
+            seed=self.config.seed,
+        )
+
+    @cached_property
+    def covered_reference(self) -> Chain:
+        """The cohort needs covered looks too, or every mask would resemble every other."""
+        covers = Generate(
+            kinds=("eyes", "mouth"),
+            celeba_attributes=("all",),
+            measured_attributes=("Exposure",),
+            strengths=(1,),
+            when_present="skip",
+            picture_side=0,
+        )
+        return self.varied(self.reference, covers, first=(1, None))
+
+    @cached_property
+    def head(self) -> Step:
+        needs = self.covered_reference.needs() | {"backbones": self.backbones}
+        whitening = self.config.finetune.whitening
+        return self.graph.add(
+            "pretrain", self.sets.reference.place, "head", needs, whitening=whitening
+        )
+
+    @cached_property
+    def chosen(self) -> Chain:
+        # The protocols judge every photo by its main face.
+        chain = self.embedded(self.sets.enrolled, 1 if self.config.protocol else MOST_FACES)
+        for label, faces, embeddings in zip(
+            chain.labels(), chain.faces, chain.embeddings, strict=True
+        ):
+            needs = {"faces": faces, "embeddings": embeddings, "backbones": self.backbones}
+            chain.choices.append(self.graph.add("choose", self.work, label, needs))
+        return chain
+
+    @cached_property
+    def enrolled(self) -> Chain:
+        return self.varied(self.chosen, self.config.generate)
+
+    @cached_property
+    def gallery(self) -> Step:
+        needs = self.enrolled.needs() | {"head": [self.head]}
+        return self.graph.add(
+            "finetune", self.work, "gallery", needs, settings=self.config.finetune
+        )

@@ -1,0 +1,46 @@
+"""A few lines for the terminal at the end of a run."""
+
+from pathlib import Path
+
+from fewface.config import Config
+from fewface.files import read_json
+
+MOST_LISTED = 10
+
+
+def summarise(config: Config, work: Path = Path()) -> str:
+    results = work / "results"
+    if config.experiment != "recognizer":
+        return f"Report: {(results / config.experiment / 'report.html').resolve()}"
+    if not (results / "report.html").exists():
+        return ""
+    metrics = read_json(results / "metrics.json")
+    backbones = " + ".join(backbone["name"] for backbone in metrics["backbones"])
+    lines = [
+        f"Enrolled {metrics['people']} people from {metrics['photos']} photos with {backbones}."
+    ]
+    if metrics["not_enrolled"]:
+        lines.append(
+            f"NOT enrolled, for want of a usable photo: {', '.join(metrics['not_enrolled'])}"
+        )
+    if metrics["skipped_photos"]:
+        lines.append(f"Skipped {metrics['skipped_photos']} photos: see {results / 'photos.csv'}")
+    lines += [f"Check: {warning}" for warning in metrics["warnings"][:MOST_LISTED]]
+    if len(metrics["warnings"]) > MOST_LISTED:
+        lines.append(
+            f"...and {len(metrics['warnings']) - MOST_LISTED} more to check, in the report."
+        )
+    for system, rates in metrics.get("test", {}).items():
+        if isinstance(rates, dict):
+            shown = {"rank-1": "rank_1", "named": "named", "false accepts": "false_accepts"}
+            figures = [
+                f"{label} {rates[key]:.1f}%"
+                for label, key in shown.items()
+                if rates[key] is not None
+            ]
+            lines.append(f"Test photos, {system}: {', '.join(figures)}")
+    lines += [
+        f"Model:  {(results / 'model.h5').resolve()}",
+        f"Report: {(results / 'report.html').resolve()}",
+    ]
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)

@@ -1,0 +1,8 @@
+from fewface.recognize.enrolment import finetune_head
+from fewface.recognize.head import Head
+from fewface.records import load_record, save_record
+from fewface.workflow.job import started
+
+with started(snakemake) as job:
+    head = load_record(job.path("head"), Head)
+    save_record(job.output, finetune_head(head, job.shards(), job.given.settings))

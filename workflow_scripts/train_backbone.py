@@ -1,0 +1,9 @@
+from fewface.backbones.preparation import from_network, from_scratch
+from fewface.files import write_json
+from fewface.workflow.job import started
+
+with started(snakemake) as job:
+    backbone, settings = job.given.backbone, job.given.settings
+    run = job.run(f"train {backbone.name}", settings.most_steps)
+    network, origin = from_scratch(backbone, job.paths("faces"), job.given.margin, settings, run)
+    write_json(job.output, from_network(backbone, network, origin, job.hardware).to_json())
