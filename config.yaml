@@ -98,3 +98,13 @@ tune:
   episodes: 12
   distractors: 600    # people with one photo who fill each episode's gallery
   covered_share: 0.2  # the weight of probes with covered eyes or mouth
+
+paper_vae:  # the paper's own head, a linear softmax; read by configs/paper-vae.yaml
+  seeds: 3
+  epochs: 5000
+  stop_loss: 0.2  # stop early once an epoch's mean loss is below this
+  batch_size: 128
+  learning_rate: 0.01
+  thresholds: [1.1, 1.2]
+  top_k: [1, 2, 3, 4, 5]
+  triplet_steps: 40  # for the arm that fine-tunes the backbone; 0 leaves it out

@@ -58,6 +58,7 @@ def _as_list(value: Any) -> Any:
 Folder = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_folder)]
 File = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_file)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)]
+Distance = Annotated[float, Field(gt=0, le=2)]  # between unit vectors
 Batch = Annotated[int, Field(ge=2)]  # batch norm needs two
 
 
@@ -137,7 +138,7 @@ class Hallucination(Settings):
 
 
 class Verify(Settings):
-    threshold: Annotated[float, Field(gt=0, le=2)]
+    threshold: Distance
     top_k: PositiveInt | None
     keep: Literal["nearest", "farthest"]
 
@@ -158,6 +159,17 @@ class Tune(Settings):
     episodes: Batch
     distractors: NonNegativeInt
     covered_share: Annotated[float, Field(ge=0, le=1)]
+
+
+class PaperVae(Settings):
+    seeds: PositiveInt
+    epochs: PositiveInt
+    stop_loss: NonNegativeFloat
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    thresholds: Annotated[tuple[Distance, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    top_k: Annotated[tuple[PositiveInt, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    triplet_steps: NonNegativeInt
 
 
 class Config(Settings):
@@ -188,6 +200,7 @@ class Config(Settings):
     finetune: Finetune
     evaluate: Evaluate
     tune: Tune
+    paper_vae: PaperVae
 
     @field_validator("backbone")
     @classmethod

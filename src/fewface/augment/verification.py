@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewface.arrays import Floats, Ints, Mask, blocks
-from fewface.augment.kinds import LEARNT, look_of
+from fewface.augment.kinds import KINDS, LEARNT, look_of
 from fewface.backbones.embedder import distances
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
@@ -65,15 +65,20 @@ def select(sources: Ints, kinds: NDArray[np.object_], apart: Floats, settings: V
 
 
 def kept_variants(
-    photos: Embedded, embeddings: Sequence[Path], variants: Sequence[Path], verified: Sequence[Path]
+    photos: Embedded,
+    embeddings: Sequence[Path],
+    variants: Sequence[Path],
+    verified: Sequence[Path],
+    kinds: Sequence[str] = KINDS,
 ) -> Iterator[Variants]:
     """A shard at a time. `photos` must come from `embeddings`."""
     keys = read_column(embeddings, "key")[photos.rows]
     place_of = {key: place for place, key in enumerate(keys)}
     for made, checked in zip(variants, verified, strict=True):
         sources = np.array([place_of.get(key, -1) for key in read_column([made], "key")], int)
-        (rows,) = np.nonzero(read_column([checked], "kept").astype(bool) & (sources >= 0))
+        its_kinds, kept = read_column([made], "kind"), read_column([checked], "kept").astype(bool)
+        (rows,) = np.nonzero(kept & (sources >= 0) & np.isin(its_kinds, kinds))
         vectors = [block for (block,) in read_rows([made], ["vector"], rows, 4096)]
-        looks = np.array([look_of(kind) for kind in read_column([made], "kind")[rows]], int)
+        looks = np.array([look_of(kind) for kind in its_kinds[rows]], int)
         empty = np.zeros((0, photos.vectors.shape[1]), np.float16)
         yield Variants(np.vstack([empty, *vectors]), sources[rows], looks)

@@ -2,6 +2,7 @@
 
 import bz2
 from pathlib import Path
+from typing import Any
 
 import facenet_pytorch
 import torch
@@ -51,7 +52,7 @@ def early_layers(backbone: Backbone, weights: Path) -> nn.ModuleList:
     if backbone.architecture in ("onnx", "dlib"):
         # An ONNX file cannot be trained through, and dlib's stem keeps little detail at 64×64.
         # MTCNN's last network has also learnt what matters in a face.
-        net = facenet_pytorch.ONet()
+        net: Any = facenet_pytorch.ONet()
         return nn.ModuleList(
             [nn.Sequential(net.conv1, net.prelu1), nn.Sequential(net.pool1, net.conv2, net.prelu2)]
         )

@@ -12,9 +12,9 @@ from fewface.backbones.choice import SAME_PERSON
 from fewface.backbones.embedding_table import Embedded
 from fewface.config import Finetune
 from fewface.errors import UsageError
-from fewface.evaluate.metrics import STRANGER, Outcomes, percent
+from fewface.evaluate.baseline import baseline_scores
+from fewface.evaluate.metrics import STRANGER, Outcomes, percent, truth_of
 from fewface.evaluate.pairs import pair_accuracy, read_pairs
-from fewface.evaluate.systems import baseline_scores, shipped_scores, truth_of
 from fewface.recognize.calibration import Evidence
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.head import Head, finetune
@@ -62,6 +62,8 @@ def describe_enrolment(model: Model, enrolled: Shards, folders: Sequence[str]) -
 
 def score_test(model: Model, enrolled: Shards, test: Shards, lost: Sequence[str]) -> dict[str, Any]:
     """`lost` are people who count as enrolled although no face of theirs could be."""
+    if not test.photos.names:
+        raise UsageError("test: no face was found in any of its photos")
     names = read_column(test.faces, "name")
     scored = np.zeros(len(names), bool)
     wanted = ~np.isin(names[test.photos.rows], lost)
@@ -69,7 +71,7 @@ def score_test(model: Model, enrolled: Shards, test: Shards, lost: Sequence[str]
     is_probe = np.isin(names, [*model.gallery.names, *lost])
     unscored = int((is_probe & ~scored).sum()), int((~is_probe & ~scored).sum())
     counts = {"probes": int(is_probe.sum()), "strangers": int((~is_probe).sum())}
-    photos, singles = test.photos.where(wanted), _singles(test)[wanted]
+    photos, singles = test.photos.where(wanted), test.singles()[wanted]
     compared = _compare(model, enrolled.photos, photos, singles, unscored)
     return counts | {"without_a_face": sum(unscored)} | compared
 
@@ -86,7 +88,7 @@ def score_shots(
 
     Every row has the same probes: the photos that the largest number of shots leaves over.
     """
-    own, tested, singles = enrolled.photos, test.photos, _singles(test)
+    own, tested, singles = enrolled.photos, test.photos, test.singles()
     truth = truth_of(tested, own.names)
     places = np.where(truth == STRANGER, np.inf, np.bincount(own.people)[truth] + tested.ordinals())
     left = places >= max(shots, default=0)
@@ -112,22 +114,18 @@ def score_shots(
 
 
 def score_pairs(pairs: Path, sets: Sequence[Shards]) -> float | None:
-    vectors = {}
+    vectors: dict[str, Floats] = {}
     for shards in sets:
         files = read_column(shards.faces, "photo")[shards.photos.rows]
         vectors |= {PurePath(f).stem: v for f, v in zip(files, shards.photos.vectors, strict=True)}
     return pair_accuracy(read_pairs(pairs), vectors)
 
 
-def _singles(test: Shards) -> Floats:
-    return Embedded.load(test.faces, test.embeddings, column="single").vectors
-
-
 def _compare(
     model: Model, enrolled: Embedded, test: Embedded, singles: Floats, unscored: tuple[int, int]
 ) -> dict[str, Any]:
     truth, threshold = truth_of(test, enrolled.names), model.calibration.threshold
-    ours = shipped_scores(model.gallery, threshold, singles, test.vectors) if len(truth) else ()
+    ours = model.gallery.settled_scores(singles, test.vectors.__getitem__, threshold)
     # The baseline's threshold is the customary L2 distance, which a fusion does not have.
     lead, *others = model.pinned()
     customary = 1 - (SAME_PERSON / lead.backbone.distance_scale) ** 2 / 2

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewface.arrays import Floats, Ints, Mask
+from fewface.backbones.embedding_table import Embedded
 from fewface.recognize.gallery import is_named
 
 STRANGER = -1
@@ -69,6 +70,11 @@ class Outcomes:
             "cmc": {str(rank): percent(self.rank[probes] <= rank) for rank in CMC_RANKS},
             "dir": curve,
         }
+
+
+def truth_of(test: Embedded, names: list[str]) -> Ints:
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places.get(name, STRANGER) for name in test.names], int)[test.people]
 
 
 def percent(hits: Mask) -> float | None:

@@ -13,8 +13,8 @@ from fewface.augment.verification import Variants, select
 from fewface.backbones.weights import Pinned
 from fewface.config import Finetune, Tune, Verify
 from fewface.errors import FewfaceError
-from fewface.evaluate.metrics import Outcomes, mean_and_interval
-from fewface.evaluate.systems import baseline_scores, truth_of
+from fewface.evaluate.baseline import baseline_scores
+from fewface.evaluate.metrics import Outcomes, mean_and_interval, truth_of
 from fewface.progress import track
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.head import FEWEST_REFERENCE_PEOPLE, Head, finetune, pretrain
@@ -75,7 +75,7 @@ class Episodes:
         self.run = cache(self._run)
 
     def _draw(self, random: np.random.Generator) -> Iterator[Episode]:
-        """Two episodes, in which the people with several photos are enrolled and cohort by turns."""
+        """Two episodes, in which people with several photos are enrolled and cohort by turns."""
         people, sizes = self._photos.people, np.bincount(self._photos.people)
         varied = np.isin(np.arange(len(people)), self._variants.photos)
         fillers = np.nonzero(varied & (sizes[people] == 1))[0]
@@ -141,7 +141,7 @@ class Episodes:
 def search(
     episodes: Episodes, start: Recipe, offered: Sequence[Kind]
 ) -> tuple[list[dict[str, Any]], Recipe]:
-    """One question at a time, each from the best answer so far. Returns every row and the winner."""
+    """One question at a time, each from the best answer so far. Returns the rows and the winner."""
     tried: dict[Recipe | None, str] = {None: "baseline"}
 
     def best(question: str, recipes: Iterable[Recipe]) -> Recipe:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fewface.arrays import Floats
 from fewface.augment.verification import Variants, kept_variants
 from fewface.backbones.choice import chosen_rows
 from fewface.backbones.embedding_table import Embedded
@@ -37,8 +38,15 @@ class Shards:
 
     @cached_property
     def photos(self) -> Embedded:
+        return self.load("vector")
+
+    def singles(self) -> Floats:
+        """The photos' embeddings without the mirror image."""
+        return self.load("single").vectors
+
+    def load(self, column: str) -> Embedded:
         rows = chosen_rows(self.choices) if self.choices else None
-        return Embedded.load(self.faces, self.embeddings, rows)
+        return Embedded.load(self.faces, self.embeddings, rows, column)
 
     def kept(self) -> Iterator[Variants]:
         return kept_variants(self.photos, self.embeddings, self.variants, self.verified)

@@ -6,7 +6,7 @@ closely than a distinctive one. The other people are the cohort: the reference p
 enrolled people themselves, who are the only sample of the user's own kind of photos.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,27 +87,35 @@ class Gallery:
         for block in blocks(len(faces), size):
             yield block, self.scores(faces[block], None if members is None else members[block])
 
+    def settled_scores(
+        self, singles: Floats, mirrored: Callable[[Ints], Floats], threshold: float
+    ) -> Iterator[tuple[slice, Floats]]:
+        """Scores as they are shipped, from a backbone's embeddings of the crops alone.
+
+        Only where the call is close is `mirrored` asked for those with the mirror image in them.
+        """
+        for block, scores in self.score_blocks(self.space(singles)):
+            best, lead = _best_and_lead(scores)
+            settled = (best > threshold + CLEARLY_ABOVE) & (lead > CLEARLY_ABOVE)
+            (close,) = np.nonzero(~settled & (best > threshold - CLEARLY_BELOW))
+            if len(close):
+                scores[close] = self.scores(self.space(mirrored(block.start + close)))
+            yield block, scores
+
     def pair_scores(self, first: Floats, second: Floats) -> Floats:
         """The same kind of score between photos, row by row, whether or not they are enrolled."""
-        cohort = np.vstack([self.reference[0], self.weights[0, self.peers]])
-        crowding = [
-            largest(faces @ cohort.T, _neighbours(self.reference) + 1)[:, 1:].mean(1)
-            for faces in (first, second)
-        ]
-        return (first * second).sum(1) - sum(crowding) / 2
+        return (first * second).sum(1) - (self.crowding_of(first) + self.crowding_of(second)) / 2
+
+    def crowding_of(self, faces: Floats) -> Floats:
+        """Leaves out the nearest of the cohort, who may be the face's own person."""
+        cosines = np.hstack([faces @ self.reference[0].T, faces @ self.weights[0, self.peers].T])
+        return largest(cosines, _neighbours(self.reference) + 1)[:, 1:].mean(1)
 
 
 def is_named(scores: Floats, threshold: float) -> Mask:
     """Which faces get their best candidate's name. A dead heat names nobody."""
     best, lead = _best_and_lead(scores)
     return (best > threshold) & (lead > DEAD_HEAT)
-
-
-def needs_mirror(scores: Floats, threshold: float) -> Mask:
-    """Which faces are close enough to call that their mirror image should be embedded too."""
-    best, lead = _best_and_lead(scores)
-    settled = (best > threshold + CLEARLY_ABOVE) & (lead > CLEARLY_ABOVE)
-    return ~settled & (best > threshold - CLEARLY_BELOW)
 
 
 def _best_and_lead(scores: Floats) -> tuple[Floats, Floats]:

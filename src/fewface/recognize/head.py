@@ -53,7 +53,7 @@ def finetune(
     faces = head.space(photos.vectors)
     centres = unit(group_sums(faces, photos.people, len(photos.names)))
     enrolled = _also_enrolled(head, centres)
-    _require_enough(np.count_nonzero(~enrolled), " who are not also enrolled")
+    _require_enough(int((~enrolled).sum()), " who are not also enrolled")
     reference = head.classes[:, ~enrolled]
 
     weights = np.stack([centres] * len(LOOKS))

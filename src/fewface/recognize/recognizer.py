@@ -1,20 +1,21 @@
 """Naming the faces in photos."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from fewface.arrays import Floats
+from fewface.arrays import Floats, Ints
 from fewface.backbones.embedder import Embedder
 from fewface.backbones.weights import provide
 from fewface.errors import NoFaceError, UnreadablePhotoError
 from fewface.faces.scan import BATCH, Scanner
 from fewface.photos.reading import PhotoLike
-from fewface.recognize.gallery import is_named, needs_mirror
+from fewface.recognize.gallery import is_named
 from fewface.recognize.model_file import Model, load_model
 from fewface.runtime.network import Hardware
 from fewface.runtime.threads import batched, map_ahead
@@ -43,24 +44,26 @@ class Verdict(NamedTuple):
         return self.same
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(NamedTuple):
     """What one photo shows. It depends on the backbone, and not on who is enrolled."""
 
     boxes: Floats  # [faces, 4]
-    vectors: Floats  # [faces, width]
-    unreadable: str = ""  # why, if it is
+    singles: Floats  # [faces, width]
+    vectors: Floats  # with the mirror image averaged in
 
 
 @dataclass(frozen=True)
 class Result:
     photo: PhotoLike
     matches: list[Match]
-    sighting: Sighting = field(repr=False)
+    unreadable: str = ""  # why, if it is
+    sighting: Sighting | None = field(default=None, repr=False)
 
-    @property
-    def unreadable(self) -> str:
-        return self.sighting.unreadable
+
+class _Judged(NamedTuple):
+    nearest: str
+    score: float
+    named: bool
 
 
 class Recognizer:
@@ -88,74 +91,83 @@ class Recognizer:
 
     def identify(self, photo: PhotoLike, main_face: bool = False) -> list[Match]:
         """A match for each face, the main one first. A photo without a face gives none."""
-        return self.name(self._see_one(photo, main_face, always_mirror=False))
+        return self._identify_one(photo, main_face, sightings=False).matches
 
     def identify_many(
-        self, photos: Iterable[PhotoLike], main_face: bool = False, always_mirror: bool = False
+        self, photos: Iterable[PhotoLike], main_face: bool = False, sightings: bool = False
     ) -> Iterator[Result]:
         """A result for each photo, in order, on all cores. An unreadable photo is a result too."""
-
-        def results(batch: list[PhotoLike]) -> list[Result]:
-            seen = zip(batch, self._see(batch, main_face, always_mirror), strict=True)
-            return [Result(photo, self.name(sighting), sighting) for photo, sighting in seen]
-
+        work = partial(self._identify, main_face=main_face, sightings=sightings)
         batches = batched(photos, BATCH, ramp=self._hardware.threads)
-        for done in map_ahead(results, batches, self._hardware.threads):
-            yield from done
+        for results in map_ahead(work, batches, self._hardware.threads):
+            yield from results
 
     def verify(self, first: PhotoLike, second: PhotoLike) -> Verdict:
         """Whether the main faces of two photos are one person, who need not be enrolled."""
         faces = []
         for photo in (first, second):
-            vectors = self._see_one(photo, main_face=True, always_mirror=True).vectors
-            if not len(vectors):
+            result = self._identify_one(photo, main_face=True, sightings=True)
+            if not (result.matches and result.sighting):
                 raise NoFaceError(f"no face was found in {_describe(photo)}")
-            faces.append(self.model.gallery.space(vectors))
+            faces.append(self.model.gallery.space(result.sighting.vectors))
         score = float(self.model.gallery.pair_scores(*faces)[0])
         return Verdict(score > self.model.calibration.pair_threshold, score)
 
-    def name(self, sighting: Sighting) -> list[Match]:
-        if not len(sighting.boxes):
-            return []
-        scores = self._scores(sighting.vectors)
-        named, nearest = is_named(scores, self.model.calibration.threshold), scores.argmax(1)
-        best = scores.max(1)
-        matches = []
-        for face, (x1, y1, x2, y2) in enumerate(sighting.boxes.round().astype(int).tolist()):
-            # Nobody is in one photo twice: only their best face gets the name.
-            is_best = face == np.where(nearest == nearest[face], best, -np.inf).argmax()
-            candidate = self.model.gallery.names[nearest[face]]
-            name = candidate if named[face] and is_best else None
-            matches.append(Match(face, name, candidate, float(best[face]), (x1, y1, x2, y2)))
-        return matches
+    def recall(self, sighting: Sighting) -> list[Match]:
+        """The matches of a photo that was seen before, perhaps with another gallery."""
+        return _matches(sighting.boxes, self._judge(sighting.singles, sighting.vectors.__getitem__))
 
-    def _scores(self, vectors: Floats) -> Floats:
-        gallery = self.model.gallery
-        return np.vstack([scores for _, scores in gallery.score_blocks(gallery.space(vectors))])
+    def _identify_one(self, photo: PhotoLike, main_face: bool, sightings: bool) -> Result:
+        (result,) = self._identify([photo], main_face, sightings)
+        if result.unreadable:
+            raise UnreadablePhotoError(f"cannot read {_describe(photo)}: {result.unreadable}")
+        return result
 
-    def _see_one(self, photo: PhotoLike, main_face: bool, always_mirror: bool) -> Sighting:
-        (sighting,) = self._see([photo], main_face, always_mirror)
-        if sighting.unreadable:
-            raise UnreadablePhotoError(f"cannot read {_describe(photo)}: {sighting.unreadable}")
-        return sighting
-
-    def _see(self, photos: list[PhotoLike], main_face: bool, always_mirror: bool) -> list[Sighting]:
+    def _identify(self, photos: list[PhotoLike], main_face: bool, sightings: bool) -> list[Result]:
         scans = self._scanner.scan(photos, 1 if main_face else None)
         crops = [face.crop for scan in scans for face in scan.faces]
-        vectors = np.zeros((0, 0), np.float32)
-        if crops:
-            vectors = self._embedder(crops)
-            close = needs_mirror(self._scores(vectors), self.model.calibration.threshold)
-            if len(again := np.nonzero(close | always_mirror)[0]):
-                mirrored = [crops[index] for index in again]
-                vectors[again] = self._embedder.with_mirror(mirrored, vectors[again])
-        per_photo = np.split(vectors, np.cumsum([len(scan.faces) for scan in scans])[:-1])
+        singles = self._embedder(crops) if crops else np.zeros((0, 0), np.float32)
+
+        def mirrored(rows: Ints) -> Floats:
+            return self._embedder.with_mirror([crops[row] for row in rows], singles[rows])
+
+        vectors = mirrored(np.arange(len(crops))) if sightings and crops else singles
+        judged = self._judge(singles, vectors.__getitem__ if sightings else mirrored)
+        results, start = [], 0
+        for photo, scan in zip(photos, scans, strict=True):
+            own = slice(start, start := start + len(scan.faces))
+            boxes = np.array([face.box for face in scan.faces]).reshape(-1, 4)
+            sighting = Sighting(boxes, singles[own], vectors[own]) if sightings else None
+            results.append(Result(photo, _matches(boxes, judged[own]), scan.unreadable, sighting))
+        return results
+
+    def _judge(self, singles: Floats, mirrored: Callable[[Ints], Floats]) -> list[_Judged]:
+        gallery, threshold = self.model.gallery, self.model.calibration.threshold
+        blocks = gallery.settled_scores(singles, mirrored, threshold) if len(singles) else ()
         return [
-            Sighting(
-                np.array([face.box for face in scan.faces]).reshape(-1, 4), own, scan.unreadable
-            )
-            for scan, own in zip(scans, per_photo, strict=True)
+            _Judged(gallery.names[row.argmax()], float(row.max()), bool(named))
+            for _, scores in blocks
+            for row, named in zip(scores, is_named(scores, threshold), strict=True)
         ]
+
+
+def _matches(boxes: Floats, judged: list[_Judged]) -> list[Match]:
+    # Nobody is in one photo twice: only their best face gets the name.
+    best_face = {
+        judged[f].nearest: f for f in sorted(range(len(judged)), key=lambda f: judged[f].score)
+    }
+    return [
+        Match(
+            face,
+            nearest if named and best_face[nearest] == face else None,
+            nearest,
+            score,
+            tuple(box),
+        )
+        for face, ((nearest, score, named), box) in enumerate(
+            zip(judged, boxes.round().astype(int).tolist(), strict=True)
+        )
+    ]
 
 
 def _describe(photo: PhotoLike) -> str:

@@ -2,11 +2,15 @@
 
 import base64
 import io
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, NullFormatter
+
+from fewface.arrays import Pixels
 
 STYLES: dict[str, dict[str, Any]] = {
     "fewface": {"color": "#0b6bcb", "marker": "o"},
@@ -47,3 +51,15 @@ def curves(points: dict[str, dict[Any, float]], x_label: str, y_label: str) -> s
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.legend(frameon=False)
     return data_uri(as_png(figure))
+
+
+def sheet(rows: Mapping[str, Sequence[Pixels]]) -> bytes:
+    """Labelled rows of pictures of one size."""
+    grid = np.vstack([np.hstack(row) for row in rows.values()])
+    side = len(grid) / len(rows)
+    figure = Figure((1.6 + 0.7 * grid.shape[1] / side, 0.7 * len(rows) + 0.1), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(grid)
+    axes.set_yticks((np.arange(len(rows)) + 0.5) * side, list(rows), fontsize=8)
+    axes.set_xticks([])
+    return as_png(figure)

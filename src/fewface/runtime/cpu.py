@@ -2,6 +2,7 @@
 
 import os
 import queue
+import threading
 import warnings
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,9 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 import openvino
 
+# OpenVINO's bindings set themselves up on first use, and deadlock if two threads do so at once.
+_FIRST_CALLS = threading.Lock()
+
 
 class OpenVinoNetwork:
     def __init__(self, recipe: Recipe, threads: int, model: openvino.Model | None = None) -> None:
@@ -35,9 +39,11 @@ class OpenVinoNetwork:
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
         try:
             request = self._idle.get_nowait()
+            outputs = request.infer([pixels], share_inputs=True).to_tuple()
         except queue.Empty:
-            request = self._model.create_infer_request()
-        outputs = request.infer([pixels], share_inputs=True).to_tuple()
+            with _FIRST_CALLS:
+                request = self._model.create_infer_request()
+                outputs = request.infer([pixels], share_inputs=True).to_tuple()
         self._idle.put(request)
         return outputs
 

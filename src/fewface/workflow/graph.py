@@ -6,7 +6,7 @@ which are kept for each working directory and are lost when a job fails.
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,11 +36,12 @@ class Step:
         return str(self.place.root / "logs" / self.rule / f"{self.name}{suffix}")
 
 
-Needs = Mapping[str, Step | Sequence[Step] | None]
+Needs = Mapping[str, Any]  # a step, several, or None
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, private: bool) -> None:
+        self._private = private
         self._steps: dict[tuple[str, str], Step] = {}
 
     def add(
@@ -57,7 +58,12 @@ class Graph:
         """`where` tells the job where things are. Their `content` is what the result depends on."""
         inputs = {k: [v] if isinstance(v, Step) else list(v or ()) for k, v in needs.items()}
         method = digest(code_fingerprint(rule), settings)
-        key = digest(method, content, {k: [step.key for step in v] for k, v in inputs.items() if v})
+        key = digest(
+            method,
+            self._private,
+            content,
+            {k: [step.key for step in v] for k, v in inputs.items() if v},
+        )
         name = "-".join(part for part in (label, place.state, key) if part)
         arguments = {**settings, **(where or {}), "method": method, "is_cached": place.is_cache}
         paths = {k: [str(step.path) for step in steps] for k, steps in inputs.items()}

@@ -12,25 +12,39 @@ from fewface.files import cache_folder, sha256
 from fewface.photos.datasets import LFW_PAIRS
 from fewface.photos.listing import list_names
 from fewface.workflow.graph import Graph, Place, Step
+from fewface.workflow.paper_vae import plan_paper_vae
 from fewface.workflow.photo_sets import fetch
+from fewface.workflow.sources import forget_listings
 from fewface.workflow.stages import Stages
 
 RESULTS = Path("results")
+PUBLISHED = {
+    "recognizer": ("model.h5", "metrics.json", "report.html", "photos.csv"),
+    "paper-vae": (
+        "paper-vae/report.html",
+        "paper-vae/ablation.csv",
+        "paper-vae/sweep.csv",
+        "paper-vae/verification.csv",
+    ),
+}
 TUNED_PHOTOS = 3  # of each reference person who has several, to be enrolled from by turns
 
 
 class Plan(Graph):
     def __init__(self, config: Config) -> None:
-        super().__init__()
+        super().__init__(config.private)
         if set(str(cache_folder())) & set("{}"):
             raise UsageError("FEWFACE_CACHE: Snakemake cannot use a path with { or } in it")
         self.config, self.cache = config, cache_folder()
         self.gpu = int(config.device != "cpu")
+        forget_listings()
         stages = Stages(config, self, Place(RESULTS / "stages" / config.experiment))
-        last = _recognizer(stages)
-        _tuning(stages)
-        names = ("model.h5", "metrics.json", "report.html", "photos.csv")
-        self.results = [str(RESULTS / name) for name in names]
+        if config.experiment == "recognizer":
+            last = _recognizer(stages)
+            _tuning(stages)
+        else:
+            last = {"paper-vae": plan_paper_vae}[config.experiment](stages)
+        self.results = [str(RESULTS / name) for name in PUBLISHED[config.experiment]]
         # With the backbones as targets, a run puts their weights back in an emptied cache.
         self.targets = [str(step.path) for step in (last, *stages.backbones)]
 
@@ -47,9 +61,9 @@ def _recognizer(stages: Stages) -> Step:
     config, graph, work = stages.config, stages.graph, stages.work
     enrolled = stages.enrolled.needs()
     # The model records the settings that made it, and no others.
-    unrelated = {"test", "evaluate", "tune", "device", "private", "experiment", "scale", "align"}
+    unrelated = {"test", "evaluate", "tune", "paper_vae", "device", "experiment", "scale", "align"}
     paths = {"photos", "reference", "lfw", "vae_photos", "celeba", "weights"}
-    made_with = config.model_dump(mode="json", exclude=unrelated | paths, exclude_none=False)
+    made_with = config.model_dump(mode="json", exclude=unrelated | paths)
     model = graph.add(
         "calibrate",
         work,

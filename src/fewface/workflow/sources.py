@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from fewface.evaluate.protocols import split_lfw
-from fewface.photos.listing import Labelled, find_photos, list_people, printable
+from fewface.photos.listing import Labelled, find_photos, list_people, photo_key, printable
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,21 @@ class Source:
         everything = _list(replace(self, shard=0, shards=1))
         return [p for p in everything if zlib.adler32(p.name.encode()) % self.shards == self.shard]
 
+    def state(self) -> list[str]:
+        return [_key(photo) for photo in self.photos()]
+
     def split(self, count: int, shard_photos: int) -> list["Source"]:
         shards = 1 << ((max(count, 1) - 1) // shard_photos).bit_length()
         return [replace(self, shard=shard, shards=shards) for shard in range(shards)]
+
+
+# Listings and file states are read once for a plan, however many of its steps ask.
+_key = cache(photo_key)
+
+
+def forget_listings() -> None:
+    _key.cache_clear()
+    _list.cache_clear()
 
 
 @cache

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from fewface.augment.kinds import FROM_VAE, LEARNT
 from fewface.backbones.registry import BACKBONES, Backbone, crop_margin
@@ -27,7 +28,7 @@ class Chain:
     variants: list[Step] = field(default_factory=list)
     verified: list[Step] = field(default_factory=list)
 
-    def needs(self, prefix: str = "") -> dict[str, list[Step]]:
+    def needs(self, prefix: str = "") -> dict[str, Any]:
         return {prefix + name: steps for name, steps in vars(self).items() if name != "photos"}
 
     def labels(self) -> list[str]:
@@ -42,6 +43,16 @@ class Stages:
         self.sets = PhotoSets(config, graph, work)
         self._registered = [self._backbone_entry(name) for name in config.backbone]
         self._margin = crop_margin(self._registered)
+
+    def changing(self, **changes: Any) -> "Stages":
+        """The same stages under other settings. A dict changes some keys of its section."""
+        updates = {
+            key: getattr(self.config, key).model_copy(update=value)
+            if isinstance(value, dict)
+            else value
+            for key, value in changes.items()
+        }
+        return Stages(self.config.model_copy(update=updates), self.graph, self.work)
 
     def _backbone_entry(self, name: str) -> Backbone:
         if name != "onnx":
@@ -82,7 +93,7 @@ class Stages:
     def varied(
         self, chain: Chain, settings: Generate, first: tuple[int, int | None] | None = None
     ) -> Chain:
-        """`first` takes so many photos a person, and so many people of one photo, for the choices."""
+        """`first` takes the place of the choices: see `Embedded.first_photos`."""
         kinds, place = set(settings.kinds), chain.photos.place
         tools: dict[str, Step | list[Step]] = {"backbones": self.backbones}
         if kinds & set(FROM_VAE):
@@ -199,7 +210,7 @@ class Stages:
         needs = {"faces": self.vae_faces, "backbones": self.backbones[:1]}
         return self.graph.add(
             "train_vae",
-            self.sets.reference.place,
+            (self.sets.vae_photos or self.sets.reference).place,
             "vae",
             needs,
             ".pt",
@@ -216,7 +227,7 @@ class Stages:
         }
         return self.graph.add(
             "attribute_vectors",
-            self.sets.reference.place,
+            self.vae.place if labels else self.sets.reference.place,
             "attributes",
             needs,
             content=labels and digest(sha256(labels)),

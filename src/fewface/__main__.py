@@ -1,0 +1,3 @@
+from fewface.cli.commands import main
+
+main()

@@ -1,0 +1,92 @@
+"""The commands. Each imports what it needs when it runs, so that `identify` starts quickly."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fewface.errors import FewfaceError, UsageError
+
+app = typer.Typer(
+    help='Name people from one photo each, and say "unknown" to everyone else.',
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.h5 from `fewface enroll`.")]
+Weights = Annotated[
+    list[Path] | None, Option(help="The backbone's weights, if they are not in the cache.")
+]
+Device = Annotated[str, Option(help="auto, cpu or cuda.")]
+
+
+@app.command()
+def enroll(
+    photos: Annotated[Path, Argument(help="A folder of <name>/<any photos> or <name>.jpg.")],
+    snakemake_args: Annotated[list[str] | None, Argument(help="For Snakemake, after `--`.")] = None,
+    work: Annotated[Path, Option("-o", "--output", help="Writes WORK/results/.")] = Path(),
+    configfile: Annotated[list[Path] | None, Option(help="Settings to change.")] = None,
+) -> None:
+    """Make results/model.h5 and a report from a folder of photos."""
+    from fewface.workflow.launcher import launch
+
+    raise typer.Exit(launch(photos, work, configfile or [], snakemake_args or []))
+
+
+@app.command()
+def identify(
+    model: ModelFile,
+    paths: Annotated[list[str], Argument(help="Photos, and folders of them.")],
+    csv: Annotated[Path | None, Option(help="Write the rows to this file.")] = None,
+    json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
+    main_face: Annotated[bool, Option("--main-face", help="Exactly one row a photo.")] = False,
+    annotate: Annotated[Path | None, Option(help="Save copies with boxes and names here.")] = None,
+    sort_into: Annotated[Path | None, Option(help="Copy into a folder for each person.")] = None,
+    unknowns: Annotated[Path | None, Option(help="Save unknown faces here, by person.")] = None,
+    cache: Annotated[Path | None, Option(help="Remember faces in this file for next time.")] = None,
+    weights: Weights = None,
+    device: Device = "auto",
+) -> None:
+    """Name every face in some photos: a table on a terminal, CSV in a pipe."""
+    from fewface.cli.identify import Outputs, identify_paths
+
+    outputs = Outputs(csv, json, annotate, sort_into, unknowns, cache)
+    identify_paths(model, paths, main_face, outputs, weights or [], device)
+
+
+@app.command()
+def verify(
+    model: ModelFile, first: Path, second: Path, weights: Weights = None, device: Device = "auto"
+) -> None:
+    """Say whether two photos show the same person, enrolled or not."""
+    from fewface.recognize.recognizer import Recognizer
+
+    for photo in (first, second):
+        if not photo.is_file():
+            raise UsageError(f"there is no file {photo}")
+    verdict = Recognizer.load(model, weights, device).verify(first, second)
+    print("same" if verdict.same else "different", f"{verdict.score:.4f}")
+
+
+@app.command()
+def fetch(backbone: Annotated[str, Argument()] = "facenet-vggface2") -> None:
+    """Download a backbone's weights ahead of time, and print where they are."""
+    from fewface.backbones.registry import BACKBONES
+
+    offered = {name: entry.download for name, entry in BACKBONES.items() if entry.download}
+    if backbone not in offered:
+        raise UsageError(f"{backbone!r} is not one of {', '.join(offered)}")
+    print(offered[backbone].fetch())
+
+
+def main() -> None:
+    try:
+        app()
+    except (FewfaceError, OSError) as error:
+        failure = error if isinstance(error, FewfaceError) else FewfaceError(str(error))
+        print(failure.as_line(), file=sys.stderr)
+        sys.exit(failure.exit_status)

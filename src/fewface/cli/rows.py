@@ -1,0 +1,91 @@
+"""A row for each face: as CSV, as JSON Lines, or as a table for a person to read."""
+
+import io
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fewface.files import atomic
+from fewface.photos.listing import printable
+from fewface.recognize.recognizer import Result
+from fewface.spreadsheets import write_rows
+
+COLUMNS = ("photo", "face", "status", "name", "nearest", "score", "x1", "y1", "x2", "y2")
+Row = dict[str, Any]
+
+
+def rows_of(result: Result) -> Iterator[Row]:
+    blank = dict.fromkeys(COLUMNS) | {"photo": printable(str(result.photo))}
+    if not result.matches:
+        yield blank | {"status": "unreadable" if result.unreadable else "no_face"}
+    for match in result.matches:
+        values = (match.face, match.status, match.name, match.nearest, round(match.score, 4))
+        yield blank | dict(zip(COLUMNS[1:], (*values, *match.box), strict=True))
+
+
+def write(
+    rows: Iterable[Row],
+    csv: Path | None,
+    as_json: bool,
+    photos: Sequence[str],
+    names: Sequence[str],
+) -> None:
+    if as_json:
+        rows = _echoed(rows)
+    if csv:
+        with atomic(csv) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            write_rows(file, COLUMNS, rows)
+    elif as_json:
+        for _ in rows:
+            pass
+    elif sys.stdout.isatty():
+        _print_table(rows, photos, names)
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        write_rows(sys.stdout, COLUMNS, rows)
+
+
+def shown(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(c if c.isprintable() else "?" for c in printable(text))
+
+
+def _echoed(rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
+        print(json.dumps(row), flush=True)
+        yield row
+
+
+def _print_table(rows: Iterable[Row], photos: Sequence[str], names: Sequence[str]) -> None:
+    """Row by row, so the widths come from what could appear."""
+    from rich.cells import cell_len
+
+    def padded(text: str, width: int) -> str:
+        return shown(text) + " " * (width - cell_len(shown(text)))
+
+    photo_width = min(60, max(map(cell_len, ["photo", *photos])))
+    name_width = min(30, max(map(cell_len, ["(unreadable)", *names])))
+    print(
+        padded("photo", photo_width),
+        "face",
+        padded("name", name_width),
+        " score",
+        "nearest",
+        sep="  ",
+    )
+    for row in rows:
+        name = padded(row["name"] or f"({row['status'].replace('_', ' ')})", name_width)
+        face, score = ("", "") if row["face"] is None else (row["face"], f"{row['score']:6.2f}")
+        nearest = shown(row["nearest"]) if row["status"] == "unknown" else ""
+        print(
+            padded(row["photo"], photo_width),
+            f"{face:>4}",
+            name,
+            score,
+            nearest,
+            sep="  ",
+            flush=True,
+        )
