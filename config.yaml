@@ -96,6 +96,7 @@ evaluate:
 
 tune:
   episodes: 12
+  photos: 3           # of each person who has several, enrolled from by turns
   distractors: 600    # people with one photo who fill each episode's gallery
   covered_share: 0.2  # the weight of probes with covered eyes or mouth
 

@@ -128,6 +128,13 @@ class Generate(Settings):
     when_present: Literal["remove", "skip"]
     picture_side: Annotated[int, Field(ge=0, le=160)]
 
+    @field_validator("celeba_attributes")
+    @classmethod
+    def _in_celeba(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if names != ("all",) and (unknown := [n for n in names if n not in celeba.ATTRIBUTES]):
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(celeba.ATTRIBUTES)}")
+        return names
+
 
 class Hallucination(Settings):
     clusters: Batch
@@ -157,6 +164,7 @@ class Evaluate(Settings):
 
 class Tune(Settings):
     episodes: Batch
+    photos: PositiveInt
     distractors: NonNegativeInt
     covered_share: Annotated[float, Field(ge=0, le=1)]
 

@@ -1,6 +1,7 @@
 """The one training loop: mixed precision where it is faster, and resumable to the step."""
 
 import math
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from fewface.errors import FewfaceError
 from fewface.files import atomic
 from fewface.progress import track
 
-CHECKPOINT_SECONDS = 15
+CHECKPOINT_SECONDS = float(os.environ.get("FEWFACE_CHECKPOINT_SECONDS", 15))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from fewface.config import WORKFLOW
-from fewface.files import digest
+from fewface.files import digest, sha256
 
 SOURCE = Path(__file__).parents[2]
 # These shape no result, or do so only through values that are fingerprinted themselves.
@@ -22,7 +22,9 @@ def code_fingerprint(rule: str) -> str:
         if (path := waiting.pop()) not in seen:
             seen[path], imports = _read(path)
             waiting += imports
-    return digest(sorted(seen.values()))
+    # A module may have a folder of templates beside it.
+    templates = {file for path in seen for file in path.parent.glob("templates/*")}
+    return digest(sorted(seen.values()), sorted(map(sha256, templates)))
 
 
 @cache

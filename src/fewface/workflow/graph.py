@@ -86,6 +86,9 @@ class Graph:
         (step,) = (step for step in self._steps.values() if step.rule == rule)
         return step
 
+    def making(self, path: str) -> Step:
+        return next(step for step in self._steps.values() if str(step.path) == path)
+
     def _find(self, rule: str, wildcards: Any) -> Step:
         return self._steps[rule, wildcards.step] if len(wildcards) else self.only(rule)
 

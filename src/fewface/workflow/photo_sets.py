@@ -101,7 +101,7 @@ class PhotoSets:
         """A download cannot be listed before the run, but then its content is known."""
         count = expected if download else len(source.photos())
         if not count and not download:
-            raise UsageError(f"{key}: there are no such photos in {source.folder}")
+            raise UsageError(f"{key}: there are no photos in {source.folder}")
         if Path.cwd().joinpath(self._work.root).is_relative_to(source.folder):
             raise UsageError(f"{key}: {source.folder} would hold the results too; work elsewhere")
         shards = [

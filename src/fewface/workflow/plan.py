@@ -27,7 +27,6 @@ PUBLISHED = {
         "paper-vae/verification.csv",
     ),
 }
-TUNED_PHOTOS = 3  # of each reference person who has several, to be enrolled from by turns
 
 
 class Plan(Graph):
@@ -114,7 +113,7 @@ def _tuning(stages: Stages) -> Step:
     config = stages.config
     everything = config.generate.model_copy(update={"kinds": KINDS, "picture_side": 0})
     loners = -(-config.tune.distractors // len(stages.reference.faces))
-    varied = stages.varied(stages.reference, everything, first=(TUNED_PHOTOS, loners))
+    varied = stages.varied(stages.reference, everything, first=(config.tune.photos, loners))
     needs = varied.needs() | stages.covered_reference.needs("covered_")
     return stages.graph.add(
         "tune",

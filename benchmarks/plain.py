@@ -1,0 +1,124 @@
+"""Training and generation as fewface does them, and as a plain eager fp32 loop would."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from benchmarks.bench import Run
+from fewface.augment.generation import Tools, generate_variants, load_makers
+from fewface.augment.vae import DoublingConv, Vae, shrink
+from fewface.augment.vae_training import kl_divergence, train_vae
+from fewface.augment.verification import verify_variants
+from fewface.backbones import training_loop
+from fewface.backbones.networks import build, early_layers
+from fewface.backbones.training_loop import as_images
+from fewface.config import load_config
+from fewface.faces.face_table import main_rows, read_crops
+from fewface.recognize.model_file import load_model
+from fewface.runtime.network import Hardware
+from fewface.tables import read_column
+
+STEPS, FACES, PLAIN_FACES = 30, 200, 15
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def _doubled(conv: nn.Conv2d, x: Tensor) -> Tensor:
+    return nn.Conv2d.forward(conv, functional.interpolate(x, scale_factor=2))
+
+
+def vae_step(run: Run) -> tuple[float, float]:
+    settings, device = load_config().train_vae, Hardware.choose().device
+    (pinned,) = load_model(run.folder / "results" / "model.h5").pinned()
+    tables = run.paths("faces")
+    faces = shrink(np.stack([crop.pixels for crop in read_crops(tables, main_rows(tables)[:256])]))
+
+    def ours(steps: int) -> None:
+        train_vae(faces, layers, settings, training_loop.Run("", steps, 0, device))
+
+    vae, facenet = Vae(settings.latent).to(device), build(pinned.backbone, pinned.path).to(device)
+    for conv in (module for module in vae.modules() if isinstance(module, DoublingConv)):
+        conv.forward = partial(_doubled, conv)
+    facenet.requires_grad_(False)
+    optimizer = torch.optim.Adam(vae.parameters(), settings.learning_rate)
+
+    def plain(steps: int) -> None:
+        for _ in range(steps):
+            batch = torch.from_numpy(faces)[torch.randint(len(faces), (settings.batch_size,))]
+            real = as_images(batch.to(device)).contiguous()
+            mean, log_variance = vae.encode(real)
+            made = vae.decode(mean + torch.randn_like(mean) * (log_variance / 2).exp())
+            loss = settings.kl_weight * kl_divergence(mean, log_variance)
+            loss += settings.pixel_weight * functional.mse_loss(made, real)
+            for layer in (facenet.conv2d_1a, facenet.conv2d_2a, facenet.conv2d_2b):
+                made, real = layer(made), layer(real)
+                loss += functional.mse_loss(made, real)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+
+    layers = early_layers(pinned.backbone, pinned.path)
+    ours(3)
+    plain(3)
+    return _seconds(partial(ours, STEPS)) / STEPS, _seconds(partial(plain, STEPS)) / STEPS
+
+
+def variants(run: Run) -> tuple[float, float]:
+    config, hardware = load_config(), Hardware.choose()
+    backbones = load_model(run.folder / "results" / "model.h5").pinned()
+    faces, embeddings = run.paths("faces")[0], run.paths("embeddings")[0]
+    tools = Tools(
+        *([run.folder / p for p in run.generation.inputs.get(n, [])] for n in Tools._fields)
+    )
+    rows, per_face = main_rows([faces])[:FACES], config.hallucination.per_face
+
+    def ours() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            made = Path(folder, "variants.h5")
+            generate_variants(
+                faces,
+                embeddings,
+                rows,
+                tools,
+                backbones,
+                config.generate,
+                per_face,
+                0,
+                made,
+                "",
+                hardware,
+            )
+            verify_variants(made, embeddings, backbones, config.verify, Path(folder, "verified"))
+
+    network = build(backbones[0].backbone, backbones[0].path).to(hardware.device)
+    makers = load_makers(tools, config.generate, per_face, backbones, hardware.device)
+    vectors, random = read_column([embeddings], "vector"), np.random.default_rng(0)
+
+    @torch.inference_mode()
+    def plain() -> list[bool]:
+        """The same edits. Each face's variants go through the network as one batch."""
+        torch.set_num_threads(hardware.threads)
+        passed = []
+        for row, crop in zip(rows[:PLAIN_FACES], read_crops([faces], rows), strict=False):
+            made = [v.content for make in makers.values() for v in make(crop, vectors[row], random)]
+            pixels = torch.from_numpy(
+                np.stack([each.pixels for each in made if hasattr(each, "pixels")])
+            )
+            found = network(as_images(pixels.to(hardware.device)).contiguous()).cpu().numpy()
+            passed += list(np.linalg.norm(found - vectors[row], axis=1) < config.verify.threshold)
+        return passed
+
+    return _seconds(ours) / FACES, _seconds(plain) / PLAIN_FACES

@@ -1,0 +1,55 @@
+"""The whole workflow through sbatch, on a real one-node SLURM with a pretend GPU."""
+
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support.interruptions import assert_same_model
+from support.running import ROOT, run, snakemake, snakemake_command
+
+from fewface.config import merged
+
+SLURM = Path(__file__).with_name("slurm_single_node.sh")
+BRISK = ("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1")
+
+
+@pytest.fixture
+def slurm(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("SLURM_STATE", f"/tmp/{tmp_path_factory.getbasetemp().name}-slurm")
+    subprocess.run([SLURM, "start"], check=True)
+    yield
+    subprocess.run([SLURM, "stop"], check=True)
+
+
+def test_a_run_with_a_cancelled_job_equals_a_local_one(
+    slurm, tmp_path, settings, sample, cache, monkeypatch
+):
+    own = merged(settings, {"photos": sample / "photos", "train_vae": {"steps": 200}})
+    monkeypatch.setenv("FEWFACE_CHECKPOINT_SECONDS", "1")
+    profile = ("--profile", ROOT / "profiles" / "slurm", *BRISK, "--max-threads", "2")
+    command = snakemake_command(tmp_path / "cluster", own, *profile)
+    with (
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen(command, stderr=log, stdout=log) as process,
+    ):
+        while process.poll() is None and not any(cache.glob("stages/*/train_vae/*.checkpoint")):
+            time.sleep(0.1)
+        jobs = run("squeue", "--noheader", "--format=%i %k").stdout.splitlines()
+        for job in (line.split()[0] for line in jobs if "train_vae" in line):
+            run("scancel", job)
+    assert process.returncode == 0, (tmp_path / "log").read_text()[-5000:]
+    (training,) = cache.glob("stages/*/logs/train_vae/*.log")
+    assert "resuming at step" in training.read_text()
+
+    jobs = run("scontrol", "--oneliner", "show", "jobs").stdout.splitlines()
+    with_gpu = {
+        line.split("Comment=rule_")[1].split("_wildcards")[0] for line in jobs if "gres:gpu" in line
+    }
+    assert with_gpu == {"align", "embed", "train_vae", "attribute_vectors", "generate"}
+    assert any("Comment=rule_calibrate" in line for line in jobs)
+
+    shutil.rmtree(cache / "stages")
+    snakemake(tmp_path / "local", own)
+    assert_same_model(tmp_path / "cluster", tmp_path / "local")

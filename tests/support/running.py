@@ -1,0 +1,60 @@
+"""Running fewface as its users do."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+FEWFACE = (sys.executable, "-m", "fewface")
+
+
+def run(*command, status=0, cwd=None, **environment):
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=os.environ | {key: str(value) for key, value in environment.items()},
+        timeout=900,
+    )
+    assert done.returncode == status, (done.stdout + done.stderr)[-5000:]
+    return done
+
+
+def fewface(*arguments, **options):
+    return run(*FEWFACE, *arguments, **options)
+
+
+def config_file(path, settings):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(settings, default=str))
+    return path
+
+
+def snakemake_command(work, settings, *arguments, overlay=None, root=ROOT):
+    files = [root / "configs" / overlay] if overlay else []
+    files.append(config_file(work / "settings.yaml", settings))
+    start = (sys.executable, "-m", "snakemake", *arguments, "--snakefile", root / "Snakefile")
+    cores = () if "--profile" in arguments else ("--cores", "all", "--resources", "gpu=1")
+    return [*start, *cores, "--directory", work, "--configfile", *files]
+
+
+def snakemake(work, settings, *arguments, overlay=None, root=ROOT, status=0):
+    command = snakemake_command(work, settings, *arguments, overlay=overlay, root=root)
+    return run(*command, status=status, PYTHONPATH=root / "src")
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def identify(model, *arguments, **options):
+    return rows_of(fewface("identify", model, *arguments, **options).stdout)
+
+
+def metrics_of(work):
+    return json.loads((work / "results" / "metrics.json").read_text())

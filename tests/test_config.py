@@ -1,0 +1,80 @@
+import pytest
+import yaml
+from support.running import ROOT, fewface, snakemake
+
+from fewface.config import load_config, read_yaml
+from fewface.errors import UsageError
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"fotos": "x"}, "fotos: no such setting (did you mean photos?)"),
+        ({"verify": {"treshold": 1}}, "verify.treshold: no such setting (did you mean threshold?)"),
+        ({"photos": "/no/such"}, "photos: there is no folder /no/such"),
+        ({"weights": "/no/such.pt"}, "there is no file /no/such.pt"),
+        ({"false_accept_rate": 1.5}, "false_accept_rate: input should be less than"),
+        ({"false_accept_rate": float("nan")}, "false_accept_rate"),
+        ({"train_vae": {"steps": -1}}, "train_vae.steps"),
+        ({"train_vae": 3}, "train_vae"),
+        ({"backbone": "facenet"}, "backbone: 'facenet' is not one of"),
+        ({"backbone": "arcface"}, "weights: arcface needs a file"),
+        ({"backbone": ["dlib", "sface"], "weights": __file__}, "give {backbone: file}"),
+        ({"weights": {"dlib": __file__}}, "'dlib' is not among the backbones"),
+        ({"protocol": "lfw-open", "photos": ROOT}, "photos: cannot be set together"),
+        ({"celeba": ROOT}, "holds none of list_attr_celeba.txt"),
+        ({"generate": {"kinds": ["clasical"]}}, "generate.kinds"),
+        ({"generate": {"celeba_attributes": ["Smile"]}}, "generate.celeba_attributes"),
+        ({"scale": "huge"}, "scale: 'huge'"),
+        ({"device": "tpu"}, "device"),
+    ],
+)
+def test_a_bad_setting_is_named(overrides, message):
+    with pytest.raises(UsageError) as refusal:
+        load_config(overrides)
+    assert message in str(refusal.value)
+
+
+def test_values_arrive_as_snakemake_passes_them(tmp_path):
+    (tmp_path / "2024").mkdir()
+    overrides = {"photos": 2024, "test": "null", "verify": {"top_k": "3"}}
+    config = load_config(overrides, base=tmp_path)
+    assert (config.photos, config.test, config.verify.top_k) == (tmp_path / "2024", None, 3)
+
+
+def test_home_is_expanded(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path.parent))
+    assert load_config({"photos": f"~/{tmp_path.name}"}).photos == tmp_path
+
+
+def test_a_setting_given_outright_beats_the_scale():
+    paper = read_yaml(ROOT / "configs" / "paper-vae.yaml") | {"scale": "full"}
+    config = load_config(paper | {"train_vae": {"steps": 7}})
+    assert (config.train_vae.steps, config.train_vae.batch_size) == (7, 128)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_file_as_windows_saves_it(tmp_path, encoding):
+    file = tmp_path / "mine.yaml"
+    file.write_bytes("seed: 4\r\n\r\nverify:\r\n  top_k: 2\r\n".encode(encoding))
+    assert read_yaml(file) == {"seed": 4, "verify": {"top_k": 2}}
+
+
+def test_the_conda_environment_pins_what_the_jobs_import():
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed = {line.split(">")[0].split("=")[0] for line in project["dependencies"]}
+    pins = yaml.safe_load((ROOT / "envs" / "fewface.yaml").read_text())["dependencies"][-1]["pip"]
+    assert {pin.split("==")[0] for pin in pins} == needed - {"snakemake[reports]", "typer"}
+
+
+def test_both_interfaces_stop_before_any_work(tmp_path, sample):
+    by_snakemake = snakemake(tmp_path, {"sed": 1}, status=2)
+    by_command = fewface(
+        "enroll", sample / "photos", "-o", tmp_path, "--", "--config", "sed=1", status=2
+    )
+    for done in (by_snakemake, by_command):
+        assert "sed: no such setting (did you mean seed?)" in done.stderr
+        assert "Traceback" not in done.stderr
+    assert not (tmp_path / "results").exists()

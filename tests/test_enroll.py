@@ -1,0 +1,201 @@
+"""The workflow end to end, on real faces and real weights."""
+
+import html
+import os
+import sys
+import unicodedata
+
+import pytest
+from PIL import Image
+from support.pictures import copy, portrait, save, side_by_side
+from support.running import (
+    ROOT,
+    config_file,
+    fewface,
+    identify,
+    metrics_of,
+    rows_of,
+    run,
+    snakemake,
+)
+
+HOSTILE = "=2+2 <img src=x onerror=alert(1)> $(touch pwned) {x} 'q'"
+# Loaded by every Python process of a run. It notes and stops any attempt on the network.
+TRIPWIRE = """
+import os, sys
+def hook(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "urllib.Request"):
+        with open(os.environ["TRIPPED"], "a") as file:
+            print(event, arguments, file=file)
+        raise OSError("no network in this test")
+sys.addaudithook(hook)
+"""
+
+
+def test_the_sample(work, settings):
+    metrics = metrics_of(work)
+    ours, baseline = metrics["test"]["fewface"], metrics["test"]["baseline"]
+    assert (metrics["people"], metrics["test"]["probes"], metrics["test"]["strangers"]) == (
+        12,
+        108,
+        80,
+    )
+    assert ours["rank_1"] > 98
+    assert ours["named"] > 90
+    assert ours["false_accepts"] < 3 < 20 < baseline["false_accepts"]
+    assert metrics["variants"]["residual"]["passed"] >= 95
+    assert [row["photos_a_person"] for row in metrics["shots"]] == [1, 2, 5]
+    assert "facenet-casia" in (work / "results/report.html").read_text()
+    assert "Nothing to be done" in snakemake(work, settings).stderr
+
+
+def test_files_with_face_data_are_private(work, cache):
+    files = [*work.rglob("*.h5"), work / "results/report.html", *cache.glob("stages/*/*/*.h5")]
+    assert len(files) > 10
+    assert not [file for file in files if file.stat().st_mode & 0o077]
+
+
+def test_snakemakes_own_report(work, settings):
+    snakemake(work, settings, "--report", work / "provenance.zip")
+    assert (work / "provenance.zip").stat().st_size > 100_000
+
+
+@pytest.fixture(scope="module")
+def messy(tmp_path_factory, photo, settings):
+    folder = tmp_path_factory.mktemp("messy") / "my $photos {1}"
+    copy(photo(1, 1), folder / f"{HOSTILE}.png")
+    copy(photo(2, 1), folder / unicodedata.normalize("NFD", "Zoë") / "deep" / "1.PNG")
+    copy(photo(2, 2), folder / "Zoë.png")
+    (folder / "Zoë" / "empty.jpg").parent.mkdir(exist_ok=True)
+    (folder / "Zoë" / "empty.jpg").touch()
+    save(Image.new("RGB", (200, 200)), folder / "Faceless" / "1.jpg")
+    (folder / "Vacant").mkdir()
+    copy(photo(3, 1), folder / "Aside" / "alone.png")
+    save(side_by_side(photo(3, 2), photo(14, 1), photo(15, 1)), folder / "Aside" / "group.jpg")
+    save(side_by_side(photo(16, 1), photo(17, 1), photo(18, 1)), folder / "Crowded" / "group.jpg")
+    for name in ("Copy A", "Copy B"):
+        copy(photo(4, 1), folder / name / "same.png")
+    for name, number in (("Bob", 1), ("Robert", 2)):
+        copy(photo(5, number), folder / name / "1.png")
+    for number in (1, 2):
+        copy(photo(6, number), folder / "Mixed" / f"{number}.png")
+    copy(photo(8, 2), folder / "Mixed" / "misfiled.png")
+    save(portrait(photo(8, 1)), folder / "Owner" / "1.jpg")
+    before = {path: path.stat().st_ctime_ns for path in folder.rglob("*")}
+    file = config_file(folder.parent / "settings.yaml", settings)
+    done = fewface("enroll", folder.name, "-o", "the work", "--configfile", file, cwd=folder.parent)
+    assert before == {path: path.stat().st_ctime_ns for path in folder.rglob("*")}
+    return folder.parent / "the work", done
+
+
+def test_bad_photos_are_listed_and_stop_nothing(messy):
+    work, done = messy
+    rows = rows_of((work / "results/photos.csv").read_text())
+    reasons = {
+        (row["name"], row["photo"].split("/")[-1]): row["reason"] for row in rows if row["reason"]
+    }
+    expected = {
+        ("Zoë", "empty.jpg"): "empty",
+        ("Faceless", "1.jpg"): "no face",
+        ("Crowded", "group.jpg"): "3 faces and none dominates",
+        ("Mixed", "misfiled.png"): "unlike this person's other photos",
+    }
+    assert reasons.keys() == expected.keys()
+    assert all(expected[key] in reasons[key] for key in expected)
+    page = (work / "results/report.html").read_text()
+    assert "Crowded, Faceless, Vacant" in done.stdout
+    assert page.index("Crowded, Faceless, Vacant") < page.index("<h2>")
+    assert len(done.stdout.splitlines() + done.stderr.splitlines()) < 15
+
+
+def test_doubles_and_misfiled_photos_are_flagged(messy):
+    warnings = "\n".join(metrics_of(messy[0])["warnings"])
+    assert "one photo is enrolled under the names Copy A and Copy B" in warnings
+    assert "Bob and Robert look like one" in warnings or "Robert and Bob look like one" in warnings
+    assert "misfiled.png: it looks unlike this person's other photos, and like Owner" in warnings
+
+
+def test_nobody_gets_a_wrong_name_from_a_messy_folder(messy, photo, tmp_path):
+    people = {1: f"'{HOSTILE}", 2: "Zoë", 3: "Aside", 14: "", 17: "", 4: "", 6: "Mixed", 8: "Owner"}
+    model = messy[0] / "results/model.h5"
+    rows = identify(model, *(photo(person, 3) for person in people), "--sort-into", tmp_path)
+    assert [row["name"] for row in rows] == list(people.values())
+    assert (tmp_path / HOSTILE / "03.png").exists()
+
+
+def test_names_stay_text(messy):
+    page = (messy[0] / "results/report.html").read_text()
+    assert "<img src=x" not in page
+    assert HOSTILE in html.unescape(page)
+    assert not list(messy[0].parent.rglob("pwned"))
+
+
+def test_no_usable_person_is_an_error(tmp_path, settings):
+    file = config_file(tmp_path / "settings.yaml", settings)
+    (tmp_path / "photos").mkdir()
+    command = ("enroll", tmp_path / "photos", "-o", tmp_path, "--configfile", file)
+    assert "no photos" in fewface(*command, status=2).stderr
+    save(Image.new("RGB", (200, 200)), tmp_path / "photos" / "Ann.jpg")
+    (line,) = fewface(*command, status=1).stderr.splitlines()
+    assert "nobody has a usable photo" in line
+    assert not (tmp_path / "results/model.h5").exists()
+
+
+@pytest.mark.parametrize(("person", "role"), [(1, "enrolled"), (30, "reference")])
+def test_a_test_photo_that_made_the_model_is_refused(tmp_path, settings, photo, person, role):
+    copy(photo(1, 1), tmp_path / "photos" / "Ann.png")
+    save(Image.open(photo(person, 1)), tmp_path / "test" / "Anyone" / "renamed.bmp")
+    file = config_file(tmp_path / "settings.yaml", settings | {"test": tmp_path / "test"})
+    done = fewface("enroll", tmp_path / "photos", "-o", tmp_path, "--configfile", file, status=2)
+    assert f"renamed.bmp is also among the {role} photos" in done.stderr
+    assert not (tmp_path / "results/metrics.json").exists()
+
+
+def test_installed_from_a_wheel_and_silent_on_the_network(tmp_path, settings, photo, work):
+    site = tmp_path / "site"
+    pip = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet")
+    run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, ROOT)
+    run(*pip, "install", "--no-deps", "--no-index", "--target", site, *tmp_path.glob("*.whl"))
+    (site / "sitecustomize.py").write_text(TRIPWIRE)
+    # OpenVINO is silent where CI is set, which would hide what it does elsewhere.
+    environment = {
+        "PYTHONPATH": site,
+        "TRIPPED": tmp_path / "tripped",
+        "CI": "",
+        "OPENVINO_TELEMETRY_OPTOUT": "",
+    }
+    environment |= {"HOME": tmp_path, "cwd": tmp_path}
+    where = run(
+        sys.executable, "-c", "import fewface.config as c; print(c.WORKFLOW)", **environment
+    )
+    assert where.stdout.startswith(os.fspath(site))
+
+    for person in (1, 2):
+        copy(photo(person, 1), tmp_path / "photos" / f"p{person}.png")
+    fewface(
+        "enroll",
+        "photos",
+        "--configfile",
+        config_file(tmp_path / "c.yaml", settings),
+        **environment,
+    )
+    rows = identify("results/model.h5", photo(2, 2), photo(15, 2), **environment)
+    assert [row["name"] for row in rows] == ["p2", ""]
+    assert not (tmp_path / "tripped").exists()
+
+
+def test_a_backbone_trained_here_fused_with_dlib(tmp_path, dlib_weights, photo):
+    settings = {
+        "backbone": ["resnet10", "dlib"],
+        "weights": {"dlib": dlib_weights},
+        "train_backbone": {"most_steps": 30, "batch_size": 32},
+        "train_vae": {"steps": 3},
+        "generate": {"kinds": ["classical", "residual", "hallucination"]},
+        "hallucination": {"steps": 20},
+    }
+    snakemake(tmp_path, settings, overlay="offline.yaml")
+    metrics = metrics_of(tmp_path)
+    assert metrics["test"]["fewface"]["rank_1"] > 85
+    assert metrics["variants"]["hallucination"]["made"] == 48
+    assert "trained from scratch on 200 photos" in (tmp_path / "results/report.html").read_text()
+    assert identify(tmp_path / "results/model.h5", photo(2, 2))[0]["nearest"] == "s02"

@@ -1,0 +1,100 @@
+"""`tune` and every arm of the paper, at a tiny size."""
+
+import numpy as np
+import pytest
+import yaml
+from support.pictures import copy
+from support.running import ROOT, rows_of, snakemake
+
+from fewface.config import load_config, merged, read_yaml
+from fewface.photos.celeba import ATTRIBUTES
+from fewface.workflow.plan import Plan
+
+
+def table(path):
+    return rows_of(path.read_text())
+
+
+def test_tune_writes_its_best_recipe_as_an_overlay(tmp_path, settings, work):
+    small = {"tune": {"episodes": 2, "photos": 1}, "hallucination": {"steps": 20}}
+    snakemake(tmp_path, settings | small, "tune")
+    rows = table(tmp_path / "results/tune/recipes.csv")
+    (winner,) = (row for row in rows if row["winner"] == "True")
+    assert {"plain cosine", "none", "classical", "residual", "eyes mouth"} <= {
+        r["kinds"] for r in rows
+    }
+    assert float(winner["merit"]) == max(float(row["merit"]) for row in rows[1:])
+    assert all(float(row["low"]) <= float(row["merit"]) <= float(row["high"]) for row in rows)
+    overlay = load_config(yaml.safe_load((tmp_path / "results/tune/winner.yaml").read_text()))
+    assert (" ".join(overlay.generate.kinds) or "none") == winner["kinds"]
+
+
+@pytest.fixture(scope="module")
+def paper(tmp_path_factory, photo, weights):
+    """The sample laid out as LFW, and as CelebA with labels drawn at random."""
+    folder = tmp_path_factory.mktemp("paper")
+    for person, count in enumerate([3] * 6 + [10] * 2 + [1] * 14, 1):
+        for number in range(1, count + 1):
+            copy(photo(person, number), folder / f"lfw/p{person:02}/p{person:02}_{number:04}.png")
+    lines, random = ["18", " ".join(ATTRIBUTES)], np.random.default_rng(0)
+    for person in range(23, 41):
+        copy(photo(person, 1), folder / f"celeba/img_align_celeba/{person}.png")
+        lines.append(f"{person}.jpg " + " ".join(random.choice(["1", "-1"], 40)))
+    (folder / "celeba/list_attr_celeba.txt").write_text("\n".join(lines))
+    return folder, {
+        "backbone": "facenet-casia",
+        "weights": weights,
+        "lfw": folder / "lfw",
+        "celeba": folder / "celeba",
+        "protocol_share": 1,
+        "train_vae": {"steps": 3, "batch_size": 8},
+        "generate": {"strengths": [1]},
+        "triplet": {"photos_per_person": 2},
+        "paper_vae": {"seeds": 2, "top_k": [5], "triplet_steps": 1},
+    }
+
+
+def test_every_arm_of_the_vae_paper(paper):
+    folder, settings = paper
+    snakemake(folder, settings, overlay="paper-vae.yaml")
+    results = folder / "results" / "paper-vae"
+    ablation = {(row["protocol"], row["arm"]): row for row in table(results / "ablation.csv")}
+    assert len(ablation) == 15
+    assert (ablation["lfw-open", "both"]["paper"], ablation["lfw-open", "both"]["runs"]) == (
+        "96.47",
+        "2",
+    )
+    assert ablation["lfw-open", "plain cosine"]["paper"] == ""
+    for arm in (
+        "none",
+        "classical",
+        "residual",
+        "boundary",
+        "fewface",
+        "plain cosine after triplet loss",
+    ):
+        assert float(ablation["lfw-open", arm]["percent"]) > 80
+    assert [row["paper"] for row in table(results / "sweep.csv")] == [
+        "90.27",
+        "95.36",
+        "90.87",
+        "95.43",
+    ]
+    passed = {row["kind"]: float(row["percent"]) for row in table(results / "verification.csv")}
+    assert passed["whole"] < 50 < min(passed["residual"], passed["classical"])
+    assert (results / "report.html").read_text().count("data:image/png") == 4
+
+
+def test_the_threshold_reruns_only_verification_and_what_follows(paper, monkeypatch):
+    folder, settings = paper
+    monkeypatch.chdir(folder)
+    overlay = merged(read_yaml(ROOT / "configs" / "paper-vae.yaml"), settings)
+    before, after = (
+        set(Plan(load_config(merged(overlay, {"verify": {"threshold": threshold}})))._steps)
+        for threshold in (1.1, 0.9)
+    )
+    assert {rule for rule, _ in after - before} == {"verify", "vae_arm", "vae_report"}
+
+
+def test_the_papers_rules_pass_the_linter(paper):
+    assert "Congratulations" in snakemake(*paper, "--lint", "text", overlay="paper-vae.yaml").stderr
