@@ -16,10 +16,10 @@ device: auto             # auto, cpu or cuda
 seed: 0
 private: true            # files that hold face data are readable by their owner alone
 
-experiment: recognizer  # or paper-vae, paper-lowshot: see configs/
+experiment: recognizer  # or paper-vae: see configs/
 protocol: null          # lfw-open or lfw-1680: take photos, test and reference from LFW
 protocol_share: 1.0     # the share of LFW's people to use
-scale: null             # which entry of `scales` to apply; the papers' have quick and full
+scale: null             # which entry of `scales` to apply; the paper's has quick and full
 scales: {}              # named sets of settings, which any setting given outright overrides
 
 align:
@@ -59,11 +59,12 @@ train_vae:
   compile: false  # torch.compile with CUDA graphs; it pays on long runs
 
 generate:
-  # classical: flip, noise, rotation, colour    camera: zoom, blur, low resolution, grey
+  # classical: flip, noise, rotation, colour    camera: blur, low resolution, grey
+  # framing: closer, further, higher, lower
   # pose: turn, look up, look down              eyes, mouth: sunglasses, masks
   # residual: x + D(z + av) - D(z)              whole: D(z + av), as in the paper
   # boundary: towards the nearest other person  hallucination: analogies between embeddings
-  kinds: [classical, pose, eyes, mouth, residual]
+  kinds: [classical, framing, eyes, mouth, residual]
   # Of CelebA's 40, those that leave a person who they are; `all` takes every one.
   celeba_attributes: [Smiling, Mouth_Slightly_Open, Eyeglasses, Bangs, Blond_Hair, Mustache]
   # Head_Turn, Head_Tilt and Sharpness are measured too.
@@ -85,6 +86,7 @@ verify:
   keep: nearest   # or farthest, among those that pass
 
 finetune:
+  variant_share: 0.3  # of a bare face's weights; the photo itself has the rest
   whitening: 0.33  # how far to turn down what varies between photos of one person
   steps: 10
   learning_rate: 0.3

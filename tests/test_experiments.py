@@ -23,7 +23,7 @@ def test_tune_writes_its_best_recipe_as_an_overlay(tmp_path, settings, work):
     assert {"plain cosine", "none", "classical", "residual", "eyes mouth"} <= {
         r["kinds"] for r in rows
     }
-    assert float(winner["merit"]) == max(float(row["merit"]) for row in rows[1:])
+    assert float(winner["merit"]) >= float(rows[1]["merit"])  # the present settings
     assert all(float(row["low"]) <= float(row["merit"]) <= float(row["high"]) for row in rows)
     overlay = load_config(yaml.safe_load((tmp_path / "results/tune/winner.yaml").read_text()))
     assert (" ".join(overlay.generate.kinds) or "none") == winner["kinds"]

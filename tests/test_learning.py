@@ -118,7 +118,8 @@ def test_a_residual_edit_adds_only_the_change(crop):
     assert np.array_equal(unmoved, crop.pixels)
     change = after.astype(int) - before
     assert np.abs(change).mean() > 3
-    assert np.abs(edited - (crop.pixels + change).clip(0, 255)).max() <= 2
+    unclipped = (after > 0) & (after < 255)
+    assert np.abs(edited - (crop.pixels + change).clip(0, 255))[unclipped].max() <= 2
 
 
 def test_measures_follow_light_and_mouth(crop):
@@ -192,5 +193,5 @@ def test_the_hallucinator_carries_a_shared_variation_to_someone_new():
     learnt = learn_hallucinator(
         features, np.tile(np.arange(40), 2), load_config().hallucination, run
     )
-    moves = learnt.imagine(learnt.network(), np.tile(faces[0], (20, 1)), random) - faces[0]
+    moves = learnt.imagine(np.tile(faces[0], (20, 1)), random) - faces[0]
     assert np.abs(moves[:, 0]).min() > 1 > np.abs(moves[:, 1:]).max()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.synthetic import SETTINGS, WIDTH, gallery_of, head_of, people, photos_of
+from support.synthetic import SETTINGS, gallery_of, head_of, people, photos_of
 
 from fewface.arrays import unit
 from fewface.augment.verification import Variants
@@ -90,17 +90,27 @@ def test_more_photos_help_their_person_and_attract_no_more_strangers(random, hea
     assert (nearest < 100).mean() == pytest.approx(0.5, abs=0.05)
 
 
-def test_covered_variants_make_a_look_and_fine_tuning_moves_it_towards_them(random, head):
+def test_covered_variants_make_a_look_of_their_own(random, head):
     photos = photos_of(random, people(random, 20))
-    covered = unit(0.4 * photos.vectors + unit(random.normal(size=(20, WIDTH)))).astype(np.float32)
-    variants = [Variants(covered, np.arange(20), np.full(20, 2))]
-    tuned = [
-        finetune(head, photos, variants, SETTINGS.model_copy(update={"steps": n})) for n in (0, 200)
-    ]
+    covered = unit(0.4 * photos.vectors + people(random, 20)).astype(np.float32)
     plain = gallery_of(head, photos)
-    scores = [g.scores(g.space(covered)).diagonal().mean() for g in (plain, *tuned)]
-    assert scores[0] + 0.3 < scores[1] < scores[2]
-    assert tuned[0].weights[0] == pytest.approx(plain.weights[0], abs=1e-6)
+    tuned = finetune(head, photos, [Variants(covered, np.arange(20), np.full(20, 2))], SETTINGS)
+    before, after = (g.scores(g.space(covered)).diagonal().mean() for g in (plain, tuned))
+    assert after > before + 0.3
+    assert (tuned.weights[0] * plain.weights[0]).sum(1).min() > 0.9999
+
+
+def test_fine_tuning_leans_towards_the_variant_that_was_hardest(random, head):
+    photos = photos_of(random, people(random, 20))
+    hard = unit(0.3 * photos.vectors + people(random, 20)).astype(np.float32)
+    vectors = np.vstack([hard, *[photos.vectors] * 5])
+    variants = [Variants(vectors, np.tile(np.arange(20), 6), np.zeros(120, int))]
+    tuned = (
+        finetune(head, photos, variants, SETTINGS.model_copy(update={"steps": n})) for n in (0, 30)
+    )
+    before, after = (g.scores(g.space(hard)).diagonal() for g in tuned)
+    assert (after > before).all()
+    assert after.mean() > before.mean() + 0.05
 
 
 def test_a_dead_heat_names_nobody():

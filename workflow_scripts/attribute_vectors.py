@@ -1,4 +1,4 @@
-from fewface.augment.learning import learn_attributes
+from fewface.augment.attribute_stage import learn_attributes
 from fewface.records import save_record
 from fewface.workflow.job import started
 

@@ -1,4 +1,4 @@
-from fewface.augment.learning import learn_vae
+from fewface.augment.vae_stage import learn_vae
 from fewface.workflow.job import started
 
 with started(snakemake) as job:

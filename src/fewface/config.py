@@ -151,6 +151,7 @@ class Verify(Settings):
 
 
 class Finetune(Settings):
+    variant_share: Annotated[float, Field(ge=0, lt=1)]
     whitening: NonNegativeFloat
     steps: NonNegativeInt
     learning_rate: PositiveFloat
@@ -193,7 +194,7 @@ class Config(Settings):
     device: Literal["auto", "cpu", "cuda"]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     private: bool
-    experiment: Literal["recognizer", "paper-vae", "paper-lowshot"]
+    experiment: Literal["recognizer", "paper-vae"]
     protocol: Literal["lfw-open", "lfw-1680"] | None
     protocol_share: Annotated[float, Field(gt=0, le=1)]
     scale: str | None

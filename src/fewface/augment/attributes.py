@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from fewface.arrays import Floats, Ints, Mask, Pixels
-from fewface.augment.classical import LUMA, to_pixels
+from fewface.augment.pixels import LUMA, to_pixels
 from fewface.augment.vae import Vae, shrink
 from fewface.backbones.training_loop import as_images
 from fewface.faces.align import SIDE, Crop

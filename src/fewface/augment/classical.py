@@ -1,20 +1,18 @@
 """Edits that need no model: the paper's four, and the ways in which cameras differ."""
 
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fewface.arrays import Floats, Pixels
+from fewface.arrays import Floats
+from fewface.augment.pixels import LUMA, to_pixels
 from fewface.faces.align import SIDE, SPAN, Crop, rotation, zoomed
+from fewface.faces.pyramid import Pyramid
 
 Edit = Callable[[Crop, Generator], Crop]
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-
-
-def to_pixels(image: Floats) -> Pixels:
-    return image.round().clip(0, 255).astype(np.uint8)
 
 
 def flip(crop: Crop, _: Generator) -> Crop:
@@ -39,12 +37,11 @@ def colour(crop: Crop, random: Generator) -> Crop:
     return crop._replace(pixels=cv2.transform(crop.pixels, gain * np.c_[mixing, offset]))
 
 
-def closer(crop: Crop, random: Generator) -> Crop:
-    return crop._replace(pixels=zoomed(crop, np.diag(random.uniform(0.9, 0.96, 2))))
-
-
-def further(crop: Crop, random: Generator) -> Crop:
-    return crop._replace(pixels=zoomed(crop, np.diag(random.uniform(1.03, 1.09, 2))))
+def reframe(crop: Crop, _: Generator, zoom: float, down: float = 0) -> Crop:
+    """The crop that a slightly different box would have given."""
+    origin = np.array([0, down]) + SIDE / 2 * (1 - zoom)
+    pixels = Pyramid(crop.pixels).patch(np.column_stack([zoom * np.eye(2), origin]), SIDE)
+    return Crop(pixels, (crop.landmarks - origin) / zoom)
 
 
 def blur(crop: Crop, random: Generator) -> Crop:
@@ -89,11 +86,11 @@ def _swing(crop: Crop, across: float, down: float) -> Crop:
 
 
 CLASSICAL: dict[str, Edit] = {"flip": flip, "noise": noise, "rotation": rotate, "colour": colour}
-CAMERA: dict[str, Edit] = {
-    "closer": closer,
-    "further": further,
-    "blur": blur,
-    "low resolution": low_resolution,
-    "grey": grey,
+FRAMING: dict[str, Edit] = {
+    "closer": partial(reframe, zoom=0.95),
+    "further": partial(reframe, zoom=1.05),
+    "higher": partial(reframe, zoom=0.98, down=-5),
+    "lower": partial(reframe, zoom=0.98, down=5),
 }
+CAMERA: dict[str, Edit] = {"blur": blur, "low resolution": low_resolution, "grey": grey}
 POSE: dict[str, Edit] = {"turn": turn, "look up": look_up, "look down": look_down}

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from fewface.arrays import Floats, Pixels
-from fewface.augment.classical import Edit, to_pixels
+from fewface.augment.classical import Edit
+from fewface.augment.pixels import to_pixels
 from fewface.faces.align import SIDE, Crop
 
 ROWS = np.arange(SIDE, dtype=np.float32)[:, None, None]

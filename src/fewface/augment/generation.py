@@ -32,6 +32,7 @@ from fewface.tables import Rows, method_of, read_column, update_table
 
 DRAWN = {
     "classical": classical.CLASSICAL,
+    "framing": classical.FRAMING,
     "camera": classical.CAMERA,
     "pose": classical.POSE,
     "eyes": covers.EYES,

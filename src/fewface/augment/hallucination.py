@@ -6,6 +6,7 @@ over to somebody else by a small network.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from pathlib import Path
 
@@ -96,18 +97,24 @@ class Hallucinator:
     unit_size: float  # features are divided by this, to suit the network
     losses: list[float]
 
+    @cached_property
     def network(self) -> Analogist:
         network = Analogist(self.centroids.shape[1], signed=bool(self.centroids.min() < 0))
         nn.utils.vector_to_parameters(torch.from_numpy(self.parameters), network.parameters())
         return network.requires_grad_(False)
 
-    def imagine(self, network: Analogist, seeds: Floats, random: Generator) -> Floats:
+    def imagine(self, seeds: Floats, random: Generator) -> Floats:
         """A new feature for each seed, by a step drawn from a random person."""
         start, end = self.centroids[
             self.analogies[random.integers(len(self.analogies), size=len(seeds)), :2].T
         ]
         inputs = (torch.from_numpy(x / np.float32(self.unit_size)) for x in (seeds, start, end))
-        return network(*inputs).numpy() * self.unit_size
+        return self.network(*inputs).numpy() * self.unit_size
+
+    def embeddings(self, seeds: Floats, widths: Sequence[int], random: Generator) -> Floats:
+        """The same, as a unit vector for each backbone."""
+        parts = np.hsplit(self.imagine(seeds, random), np.cumsum(widths)[:-1])
+        return np.hstack([unit(part) for part in parts])
 
 
 def learn_hallucinator(
@@ -153,12 +160,10 @@ def learn_hallucinator(
 
 def hallucination_maker(path: Path, count: int, widths: Sequence[int]) -> Maker:
     hallucinator = load_record(path, Hallucinator)
-    network = hallucinator.network()
     torch.set_num_threads(1)  # faces are spread over threads already
 
     def make(_: Crop, vector: Floats, random: Generator) -> list[Variant]:
-        made = hallucinator.imagine(network, np.tile(vector, (count, 1)), random)
-        units = np.hstack([unit(part) for part in np.hsplit(made, np.cumsum(widths)[:-1])])
-        return [Variant("analogy", 1, each) for each in units]
+        made = hallucinator.embeddings(np.tile(vector, (count, 1)), widths, random)
+        return [Variant("analogy", 1, each) for each in made]
 
     return make

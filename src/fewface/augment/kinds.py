@@ -3,7 +3,16 @@
 from typing import Literal, get_args
 
 Kind = Literal[
-    "classical", "camera", "pose", "eyes", "mouth", "residual", "whole", "boundary", "hallucination"
+    "classical",
+    "framing",
+    "camera",
+    "pose",
+    "eyes",
+    "mouth",
+    "residual",
+    "whole",
+    "boundary",
+    "hallucination",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 FROM_VAE: tuple[Kind, ...] = ("residual", "whole", "boundary")

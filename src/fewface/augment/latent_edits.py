@@ -9,9 +9,9 @@ import torch
 from numpy.random import Generator
 
 from fewface.arrays import Floats
+from fewface.augment.attribute_stage import encode_rows
 from fewface.augment.attributes import Attributes, Editor
 from fewface.augment.kinds import MEASURED
-from fewface.augment.learning import encode_rows
 from fewface.augment.vae import load_vae
 from fewface.augment.variant import Maker, Variant
 from fewface.backbones.embedding_table import Embedded

@@ -1,5 +1,6 @@
 """The VAE of Wei and Mahmood: four halvings down to a latent vector, and four doublings back."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewface.arrays import Pixels
+from fewface.arrays import Ints, Pixels
+from fewface.errors import FewfaceError
+from fewface.faces.face_table import main_rows
 
 SIDE = 64
 CHANNELS = (32, 64, 128, 256)
@@ -71,3 +74,10 @@ def shrink(crops: Pixels, side: int = SIDE) -> Pixels:
     return np.stack(
         [cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA) for crop in crops]
     )
+
+
+def learning_rows(faces: Sequence[Path]) -> Ints:
+    rows = main_rows(faces)
+    if len(rows) < 2:
+        raise FewfaceError("the photos that the VAE learns from show fewer than two faces")
+    return rows

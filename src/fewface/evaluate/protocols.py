@@ -8,6 +8,8 @@ from fewface.photos.listing import Labelled
 
 LFW_PHOTOS = 13233
 MANY = 10  # in lfw-open, people with this many photos are reference people
+# His only photo is, byte for byte, that of the stranger Ricky_Ray. No model may learn from it.
+DUPLICATE = "Bart_Hendricks"
 
 
 def split_lfw(
@@ -19,7 +21,7 @@ def split_lfw(
     for name, group in groupby(sorted(photos), lambda photo: photo.name):
         first, *others = own = list(group)
         loners += not others
-        if zlib.crc32(name.encode()) >= share * 2**32:
+        if zlib.crc32(name.encode()) >= share * 2**32 or name == DUPLICATE:
             continue
         if others and (protocol == "lfw-1680" or len(own) < MANY):
             roles["enrolled"].append(first)

@@ -1,1 +1,1 @@
-"""The experiments of the two papers, on the same library as the product."""
+"""The experiments of the papers, on the same library as the product."""

@@ -16,7 +16,6 @@ from fewface.recognize.gallery import NEIGHBOURS, Gallery, choose_peers
 from fewface.recognize.space import Space
 
 FEWEST_REFERENCE_PEOPLE = 5
-ORIGINAL_WEIGHT = 2  # an embedded photo is the mean of itself and its mirror image
 RIVALS = 16
 
 
@@ -38,7 +37,7 @@ def pretrain(photos: Embedded, covered: Variants, widths: Sequence[int], whiteni
     space = Space.fit(photos.vectors, photos.people, widths, whitening)
     faces = space(photos.vectors)
     first = np.unique(photos.people, return_index=True)[1]
-    classes = _looks(faces, covered._replace(vectors=space(covered.vectors)))[:, first]
+    classes = _looks(faces, covered._replace(vectors=space(covered.vectors)), 0)[:, first]
     later = np.setdiff1d(np.arange(len(faces)), first)
     later = later[np.unique(photos.people[later], return_index=True)[1]]
     repeats = np.stack([classes[0, photos.people[later]], faces[later]], axis=1)
@@ -66,7 +65,7 @@ def finetune(
             owners = np.searchsorted(people, photos.people[own])
             made = batch.of(own)
             made = made._replace(vectors=head.space(made.vectors))
-            looks = _looks(faces[own], made)
+            looks = _looks(faces[own], made, settings.variant_share)
             weights[:, people] = [unit(group_sums(look, owners, len(people))) for look in looks]
 
             cosines = centres[people] @ rivals.T
@@ -82,13 +81,13 @@ def finetune(
     return Gallery.build(photos.names, head.space, weights, reference)
 
 
-def _looks(faces: Floats, variants: Variants) -> Floats:
+def _looks(faces: Floats, variants: Variants, share: float) -> Floats:
     """[looks, photos, width]. A covered look lies half way between the covers and the bare face."""
     sums = [
         group_sums(variants.vectors[seen], variants.photos[seen], len(faces))
         for seen in (variants.looks == look for look in range(len(LOOKS)))
     ]
-    bare = unit(ORIGINAL_WEIGHT * faces + sums[0])
+    bare = unit((1 - share) * faces + share * unit(sums[0]))
     return np.stack([bare, *(unit(bare + unit(covered)) for covered in sums[1:])])
 
 

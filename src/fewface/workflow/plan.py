@@ -42,7 +42,7 @@ class Plan(Graph):
             last = _recognizer(stages)
             _tuning(stages)
         else:
-            last = {"paper-vae": plan_paper_vae}[config.experiment](stages)
+            last = plan_paper_vae(stages)
         self.results = [str(RESULTS / name) for name in PUBLISHED[config.experiment]]
         # With the backbones as targets, a run puts their weights back in an emptied cache.
         self.targets = [str(step.path) for step in (last, *stages.backbones)]
@@ -111,7 +111,8 @@ def _pairs(stages: Stages) -> tuple[Path | None, list[Step]]:
 
 def _tuning(stages: Stages) -> Step:
     config = stages.config
-    everything = config.generate.model_copy(update={"kinds": KINDS, "picture_side": 0})
+    pictured = tuple(kind for kind in KINDS if kind != "hallucination")
+    everything = config.generate.model_copy(update={"kinds": pictured, "picture_side": 0})
     loners = -(-config.tune.distractors // len(stages.reference.faces))
     varied = stages.varied(stages.reference, everything, first=(config.tune.photos, loners))
     needs = varied.needs() | stages.covered_reference.needs("covered_")
@@ -123,7 +124,7 @@ def _tuning(stages: Stages) -> Step:
         ".txt",
         settings=config.tune,
         kinds=config.generate.kinds,
-        offered=KINDS,
+        hallucination=config.hallucination,
         verify=config.verify,
         finetune=config.finetune,
         seed=config.seed,

@@ -1,0 +1,33 @@
+"""The train_vae stage: from face tables to a checkpoint."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from fewface.augment.vae import SIDE, learning_rows, shrink
+from fewface.augment.vae_training import train_vae
+from fewface.backbones.networks import early_layers
+from fewface.backbones.training_loop import Run
+from fewface.backbones.weights import Pinned
+from fewface.config import TrainVae
+from fewface.faces.face_table import read_crops
+from fewface.files import atomic
+
+
+def learn_vae(
+    faces: Sequence[Path], backbone: Pinned, settings: TrainVae, run: Run, output: Path
+) -> None:
+    rows = learning_rows(faces)
+    small = np.empty((len(rows), SIDE, SIDE, 3), np.uint8)
+    for index, crop in enumerate(read_crops(faces, rows)):
+        small[index] = shrink(crop.pixels[None])[0]
+    if settings.most_epochs:
+        limit = math.ceil(settings.most_epochs * len(rows) / settings.batch_size)
+        run = replace(run, steps=min(run.steps, limit))
+    vae, losses = train_vae(small, early_layers(backbone.backbone, backbone.path), settings, run)
+    with atomic(output) as partial:
+        torch.save({"model": vae.cpu().state_dict(), "losses": losses}, partial)
