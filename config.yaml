@@ -64,7 +64,7 @@ generate:
   # pose: turn, look up, look down              eyes, mouth: sunglasses, masks
   # residual: x + D(z + av) - D(z)              whole: D(z + av), as in the paper
   # boundary: towards the nearest other person  hallucination: analogies between embeddings
-  kinds: [classical, framing, eyes, mouth, residual]
+  kinds: [classical, framing, pose, eyes, mouth, residual]
   # Of CelebA's 40, those that leave a person who they are; `all` takes every one.
   celeba_attributes: [Smiling, Mouth_Slightly_Open, Eyeglasses, Bangs, Blond_Hair, Mustache]
   # Head_Turn, Head_Tilt and Sharpness are measured too.

@@ -24,5 +24,6 @@ dependencies:
       - rich==15.0.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - threadpoolctl==3.8.0
       - torch==2.14.1
       - torchvision==0.29.1

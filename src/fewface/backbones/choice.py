@@ -36,7 +36,9 @@ def choose_faces(faces: Path, embeddings: Path, backbones: Sequence[Pinned], out
             if row is None:
                 skipped[rows[0]] = remark
             else:
-                chosen[row], doubts[row] = True, remark
+                chosen[row] = True
+            if remark == STRANGE:
+                doubts[rows[0]] = remark
     keys = read_column([faces], "key")
     write_table(output, [{"key": keys, "chosen": chosen, "skipped": skipped, "doubt": doubts}])
 
@@ -48,7 +50,7 @@ def chosen_rows(choices: Sequence[Path]) -> Ints:
 def _choose(
     photos: list[Ints], vectors: Floats, contenders: Mask, backbones: Sequence[Pinned]
 ) -> Iterator[tuple[int | None, str]]:
-    """For each photo of one person: the row to enrol and any doubt, or None and the reason."""
+    """For each photo of one person: the row to enrol or None, and any remark."""
     alone = [rows[0] for rows in photos if len(rows) == 1]
     anchors = np.array(alone or [rows[0] for rows in photos if contenders[rows].sum() == 1], int)
     for rows in photos:

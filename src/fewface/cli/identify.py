@@ -8,9 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-# The photos are spread over the cores already, and idle BLAS threads would spin on them.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 from fewface.cli import copies, rows
 from fewface.errors import UsageError
 from fewface.photos.listing import SUFFIXES, find_photos, printable

@@ -25,6 +25,7 @@ SCALE_STEP = 0.709
 # Grey around each scale lets a window overhang the photo, which finds tightly cropped faces.
 BORDER = 2
 THRESHOLDS = (0.6, 0.7, 0.8)
+OVERLAPS = (0.55, 0.7, 0.7)  # above which two boxes are taken for one face, after each network
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ class Detection:
 
 
 def recipes() -> list[Recipe]:
-    stages = (("PNet", None), ("RNet", 24), ("ONet", 48))
     return [
-        Recipe(f"mtcnn-{name}", partial(_build, name), side, full_precision=True)
-        for name, side in stages
+        Recipe("mtcnn-PNet", partial(_build, "PNet"), None, pieces=(1,)),
+        Recipe("mtcnn-RNet", partial(_build, "RNet"), 24, pieces=(64, 16)),
+        # The last one places the landmarks, for which bf16 is too coarse.
+        Recipe("mtcnn-ONet", partial(_build, "ONet"), 48, pieces=(16, 4), full_precision=True),
     ]
 
 
@@ -67,7 +69,7 @@ class Detector:
         outputs = _look(self._refine, 24, photos, boxes, (4, 2))
         refined = []
         for squares, (shifts, odds) in zip(boxes, outputs, strict=True):
-            kept = _suppress(squares, odds[:, 1], THRESHOLDS[1], 0.7)
+            kept = _suppress(squares, odds[:, 1], THRESHOLDS[1], OVERLAPS[1])
             refined.append(_shifted(squares[kept], shifts[kept]))
         return self.confirm(photos, refined)
 
@@ -94,7 +96,7 @@ class Detector:
         rows, columns, offsets = rows[window], columns[window], offsets[window, scale]
         stretch = (photo.width, photo.height) / places[scale, 2:]
         boxes = np.hstack([offsets * stretch, (offsets + WINDOW) * stretch])
-        kept = _suppress(boxes, odds[0, 1, rows, columns], THRESHOLDS[0], 0.55)
+        kept = _suppress(boxes, odds[0, 1, rows, columns], THRESHOLDS[0], OVERLAPS[0])
         return _squared(_shifted(boxes[kept], shifts[0][:, rows[kept], columns[kept]].T))
 
 
@@ -129,7 +131,7 @@ def _look(
         for photo, boxes in zip(photos, squares, strict=True)
         for x1, y1, x2, y2 in boxes.tolist()
     )
-    table = [np.hstack(network(np.stack(batch))) for batch in batched(patches, 64)]
+    table = [np.hstack(network(np.stack(batch))) for batch in batched(patches, 1024)]
     rows = np.vstack([np.zeros((0, sum(widths))), *table])
     per_photo = np.split(rows, np.cumsum([len(boxes) for boxes in squares])[:-1])
     return [np.hsplit(part, np.cumsum(widths)[:-1]) for part in per_photo]
@@ -147,7 +149,7 @@ def _detections(squares: Floats, shifts: Floats, points: Floats, odds: Floats) -
         spans = np.minimum(boxes[left, 2:], boxes[best, 2:])
         spans -= np.maximum(boxes[left, :2], boxes[best, :2])
         # Overlap as a share of the smaller box, which also drops a box inside another.
-        same = spans.clip(0).prod(1) >= 0.7 * np.minimum(areas[left], areas[best])
+        same = spans.clip(0).prod(1) >= OVERLAPS[2] * np.minimum(areas[left], areas[best])
         same[0] = True
         # Several windows see each face. Their mean jitters less than any one of them.
         odds_ratio = confidence[left] / (1.001 - confidence[left])

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ pillow_heif.register_heif_opener()
 # Pillow's own limit is below what a 200-megapixel phone saves.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # `_decode` refuses these
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ SCORES_AT_ONCE = 4_000_000
 ABSENT = -1.0  # the least that a cosine can be
 # The mirror image moves a score by about 0.015. Below the threshold it is also worth taking for
 # the sake of `nearest`.
-CLEARLY_ABOVE, CLEARLY_BELOW = 0.05, 0.15
+CLEARLY_ABOVE, CLEARLY_BELOW = 0.05, 0.08
 DEAD_HEAT = 0.01
 
 
@@ -32,7 +32,7 @@ def choose_peers(people: int) -> Ints:
 class Gallery:
     names: list[str]
     space: Space
-    weights: Floats  # [looks, people, width]: the classifier, a unit vector for each look
+    weights: Floats  # [looks, people, width]: the classifier, a vector for each look
     reference: Floats  # [looks, reference people, width]
     peers: Ints  # the enrolled people who are in the cohort
     crowding: Floats  # [looks, people]: the mean cosine to the nearest of the cohort

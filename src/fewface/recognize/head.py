@@ -17,6 +17,7 @@ from fewface.recognize.space import Space
 
 FEWEST_REFERENCE_PEOPLE = 5
 RIVALS = 16
+EVENING_OUT = 0.25  # found on LFW's reference people
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def finetune(
 ) -> Gallery:
     """Each batch of `variants` must hold all the variants of the people that it has any of."""
     faces = head.space(photos.vectors)
-    centres = unit(group_sums(faces, photos.people, len(photos.names)))
+    sums = group_sums(faces, photos.people, len(photos.names))
+    centres = unit(sums)
     enrolled = _also_enrolled(head, centres)
     _require_enough(int((~enrolled).sum()), " who are not also enrolled")
     reference = head.classes[:, ~enrolled]
@@ -78,6 +80,10 @@ def finetune(
                 labels = np.r_[owners, owners[made.photos[seen]]]
                 start = weights[look, people]
                 weights[look, people] = _descend(start, samples, labels, nearest, settings)
+    # The mean of several photos has lost their noise, which brings it closer to look-alike
+    # strangers too. Shortening it by how much the photos disagree evens out who gets them.
+    agreement = np.linalg.norm(sums, axis=1) / np.bincount(photos.people)
+    weights *= (agreement**EVENING_OUT)[:, None]
     return Gallery.build(photos.names, head.space, weights, reference)
 
 

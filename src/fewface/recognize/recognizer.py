@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from fewface.arrays import Floats, Ints
 from fewface.backbones.embedder import Embedder
@@ -71,6 +72,8 @@ class Recognizer:
         self.model, self._hardware = model, hardware
         self._embedder = Embedder(model.pinned(), hardware)
         self._scanner = Scanner(hardware, self._embedder.margin)
+        # After each small product, idle BLAS threads would spin on the networks' cores.
+        self._one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
     @classmethod
     def load(
@@ -99,8 +102,9 @@ class Recognizer:
         """A result for each photo, in order, on all cores. An unreadable photo is a result too."""
         work = partial(self._identify, main_face=main_face, sightings=sightings)
         batches = batched(photos, BATCH, ramp=self._hardware.threads)
-        for results in map_ahead(work, batches, self._hardware.threads):
-            yield from results
+        with self._one_blas_thread():
+            for results in map_ahead(work, batches, self._hardware.threads):
+                yield from results
 
     def verify(self, first: PhotoLike, second: PhotoLike) -> Verdict:
         """Whether the main faces of two photos are one person, who need not be enrolled."""
@@ -118,7 +122,8 @@ class Recognizer:
         return _matches(sighting.boxes, self._judge(sighting.singles, sighting.vectors.__getitem__))
 
     def _identify_one(self, photo: PhotoLike, main_face: bool, sightings: bool) -> Result:
-        (result,) = self._identify([photo], main_face, sightings)
+        with self._one_blas_thread():
+            (result,) = self._identify([photo], main_face, sightings)
         if result.unreadable:
             raise UnreadablePhotoError(f"cannot read {_describe(photo)}: {result.unreadable}")
         return result

@@ -4,6 +4,7 @@ import os
 import queue
 import threading
 import warnings
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -27,16 +28,27 @@ _FIRST_CALLS = threading.Lock()
 class OpenVinoNetwork:
     def __init__(self, recipe: Recipe, threads: int, model: openvino.Model | None = None) -> None:
         options = {
-            "NUM_STREAMS": threads,  # a core for each caller beats all cores for one at a time
+            # Two cores for each caller: as quick on many photos, and quicker on one.
+            "NUM_STREAMS": max(1, threads // 2),
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,  # parallel jobs would all pin to the same cores
         }
         if recipe.full_precision:
             options["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
         self._model = _core().compile_model(model or _converted(recipe), "CPU", options)
+        self._pieces = recipe.pieces
         self._idle: queue.SimpleQueue[openvino.InferRequest] = queue.SimpleQueue()
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
+        count, outputs, start = len(pixels), [], 0
+        if spare := -count % self._pieces[-1]:
+            pixels = np.concatenate([pixels, np.zeros((spare, *pixels.shape[1:]), np.uint8)])
+        for size in self._pieces:
+            while start + size <= len(pixels):
+                outputs.append(self._infer(pixels[start : (start := start + size)]))
+        return tuple(np.concatenate(parts)[:count] for parts in zip(*outputs, strict=True))
+
+    def _infer(self, pixels: Pixels) -> tuple[Floats, ...]:
         try:
             request = self._idle.get_nowait()
             outputs = request.infer([pixels], share_inputs=True).to_tuple()
@@ -55,8 +67,6 @@ class OnnxNetwork:
         try:
             model = _core().read_model(path.read_bytes())
             batch = model.input().partial_shape[0]
-            # Many published files are fixed to one picture at a time.
-            self._one_by_one = batch.is_static
             model.reshape([1 if batch.is_static else -1, 3, recipe.side, recipe.side])
         except RuntimeError as error:
             raise UsageError(
@@ -70,11 +80,12 @@ class OnnxNetwork:
         steps.input().model().set_layout(openvino.Layout("NCHW"))
         as_floats = steps.input().preprocess().convert_element_type(openvino.Type.f32)
         as_floats.mean(float(recipe.mean)).scale(float(recipe.spread))
+        # Many published files are fixed to one picture at a time.
+        recipe = replace(recipe, pieces=(1,)) if batch.is_static else recipe
         self._network = OpenVinoNetwork(recipe, threads, steps.build())
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
-        batches = np.split(pixels, len(pixels)) if self._one_by_one else [pixels]
-        return (np.vstack([self._network(batch)[0].reshape(len(batch), -1) for batch in batches]),)
+        return (self._network(pixels)[0].reshape(len(pixels), -1),)
 
 
 @cache

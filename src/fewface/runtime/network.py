@@ -26,6 +26,8 @@ class Recipe:
     side: int | None  # None: any height and width
     mean: float = 127.5
     spread: float = 128.0
+    # OpenVINO prepares anew for each size of batch, so a batch is cut into pieces of these sizes.
+    pieces: tuple[int, ...] = (16, 4, 2, 1)
     full_precision: bool = False  # on the CPU; a GPU's fp16 has three more bits than bf16
 
 

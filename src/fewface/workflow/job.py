@@ -43,7 +43,8 @@ class Job:
         """An output with a fixed name. Marks of what it held before are removed first."""
         for mark in self.output.parent.glob(f"*{self.output.suffix}"):
             mark.unlink()
-        return Path(self._snakemake.output[name])
+        _remove_leftovers(path := Path(self._snakemake.output[name]))
+        return path
 
     def mark_done(self) -> None:
         with atomic(self.output) as partial:
@@ -81,6 +82,12 @@ class Job:
         return made >= max((Path(p).stat().st_mtime_ns for p in self._snakemake.input), default=0)
 
 
+def _remove_leftovers(path: Path) -> None:
+    """What a killed job had half written."""
+    for leftover in path.parent.glob(f".{path.name}.*.partial"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
 @contextmanager
 def started(snakemake: Any) -> Iterator[Job]:
     """Prints go to the log, progress to the terminal, and a failure becomes one line."""
@@ -97,8 +104,8 @@ def started(snakemake: Any) -> Iterator[Job]:
                 stack.enter_context(FileLock(job.output.with_name(f"{job.output.name}.lock")))
                 if job.is_current():  # another run that shares the cache has just made it
                     raise SystemExit(0)
-            for leftover in job.output.parent.glob(f".{job.output.name}.*.partial"):
-                shutil.rmtree(leftover, ignore_errors=True)
+            _remove_leftovers(job.output)
+            _remove_leftovers(job.checkpoint)
             if snakemake.resources.get("gpu"):
                 stack.enter_context(claim_card())
             yield job
