@@ -16,7 +16,7 @@ from fewface.recognize.calibration import Evidence
 from fewface.recognize.head import Head, finetune
 from fewface.records import load_record
 
-PEOPLE, LOOKS = 100_000, np.repeat([0, 1, 2], [13, 3, 3])
+PEOPLE, LOOKS = 100_000, np.repeat([0, 1, 2], [17, 3, 3])
 
 
 def main(head_file: str, output: str) -> None:

@@ -139,11 +139,13 @@ def first_run(bench: Bench) -> None:
 
 def many_people(bench: Bench) -> None:
     model(bench)
-    # LFW has too few people, so each photo stands for one.
+    # LFW has too few people, so each photo stands for one. With only three variants a face, the
+    # part that is linear anyway cannot hide one that is not.
+    few = {"generate": {"kinds": ["residual"], "strengths": [1]}}
     files, rows = list(find_photos(bench.lfw)), []
     for count in (1000, 10_000):
         shutil.rmtree(bench.work / f"many-{count}", ignore_errors=True)
-        seconds, memory = timed(_enroll(bench, f"many-{count}", files[:count]))
+        seconds, memory = timed(_enroll(bench, f"many-{count}", files[:count], **few))
         page = (bench.work / f"many-{count}" / "results" / "report.html").stat().st_size / 1e6
         rows.append({"people": count, "seconds": seconds, "GB": memory, "report MB": page})
     print_table("Many people", rows)
@@ -155,9 +157,9 @@ def synthetic(bench: Bench) -> None:
     print_table("Synthetic people", [read_json(bench.work / "scale.json") | {"GB": memory}])
 
 
-def _enroll(bench: Bench, name: str, files: list[str]) -> list[object]:
+def _enroll(bench: Bench, name: str, files: list[str], **settings: object) -> list[object]:
     photos = inputs.gallery(bench.work / f"{name}-photos", files)
-    bench.workflow(name)
+    bench.workflow(name, **settings)
     return [
         *FEWFACE,
         "enroll",
