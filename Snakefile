@@ -8,7 +8,7 @@ min_version("9.10")
 # config.yaml holds the defaults. The plan validates them with any overrides, and works out each
 # step's inputs, its slice of the config, and the fingerprint in its output's name.
 plan = plan_or_exit(config)
-config.update(device=plan.config.device, private=plan.config.private)
+config.update(plan.for_every_job())
 
 
 report: "rules/captions/workflow.rst"
@@ -36,6 +36,11 @@ include: "rules/generate.smk"
 include: "rules/verify.smk"
 include: "rules/finetune.smk"
 include: f"rules/experiments/{plan.config.experiment}.smk"
+
+
+# With nothing to do there is no `onsuccess`, yet an abandoned run may have left faces behind.
+if workflow.is_main_process and not workflow.output_settings.dryrun and plan.is_complete():
+    plan.sweep()
 
 
 onsuccess:

@@ -7,6 +7,7 @@ rule calibrate:
         gallery=plan.needs("calibrate", "gallery"),
         head=plan.needs("calibrate", "head"),
         backbones=plan.needs("calibrate", "backbones"),
+        stale=plan.if_stale("calibrate"),
     output:
         plan.only("calibrate").path,
         model=update("results/model.h5"),

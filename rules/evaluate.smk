@@ -15,6 +15,7 @@ rule evaluate:
         reference_embeddings=plan.needs("evaluate", "reference_embeddings"),
         vae_faces=plan.needs("evaluate", "vae_faces"),
         download=plan.needs("evaluate", "download"),
+        stale=plan.if_stale("evaluate"),
     output:
         plan.only("evaluate").path,
         metrics=report("results/metrics.json", caption="captions/metrics.rst"),

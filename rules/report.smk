@@ -8,6 +8,7 @@ rule report:
         choices=plan.needs("report", "choices"),
         variants=plan.needs("report", "variants"),
         verified=plan.needs("report", "verified"),
+        stale=plan.if_stale("report"),
     output:
         plan.only("report").path,
         page=report("results/report.html", caption="captions/report.rst"),

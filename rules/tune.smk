@@ -10,6 +10,7 @@ rule tune:
         covered_variants=plan.needs("tune", "covered_variants"),
         covered_verified=plan.needs("tune", "covered_verified"),
         backbones=plan.needs("tune", "backbones"),
+        stale=plan.if_stale("tune"),
     output:
         plan.only("tune").path,
         recipes="results/tune/recipes.csv",

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewface.errors import UsageError
+from fewface.errors import FewfaceError, UsageError
 from fewface.evaluate.protocols import split_lfw
 from fewface.photos.celeba import read_labels
 from fewface.photos.listing import Labelled, list_people, photo_key
-from fewface.workflow.sources import Source
+from fewface.workflow.sources import Source, forget_listings
 
 
 def touch(folder, *names):
@@ -50,6 +50,7 @@ def test_links_are_followed_and_loops_end(tmp_path):
     touch(tmp_path, "people/Ann/a.jpg", "elsewhere/b.jpg")
     (tmp_path / "people/Bob").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "people/Ann/up").symlink_to(tmp_path / "people")
+    (tmp_path / "people/Ann/further up").symlink_to(tmp_path)
     (tmp_path / "people/Ann/again").symlink_to(tmp_path / "people/Ann")
     (tmp_path / "people/Ann/self.jpg").symlink_to(tmp_path / "people/Ann/self.jpg")
     assert listed(tmp_path / "people") == [("Ann", "Ann/a.jpg"), ("Bob", "Bob/b.jpg")]
@@ -86,6 +87,15 @@ def test_every_photo_is_listed_once_and_a_person_is_in_one_shard(albums):
         shards = [shard.photos() for shard in Source(Path(folder)).split(len(expected), 3)]
         assert sum(map(len, shards)) == len(expected)
         assert sum(len({photo.name for photo in shard}) for shard in shards) == len(albums)
+
+
+def test_photos_that_changed_since_the_plan_are_refused(tmp_path):
+    touch(tmp_path, "Ann.jpg")
+    state = Source(tmp_path).state()
+    touch(tmp_path, "Bob.jpg")
+    forget_listings()
+    with pytest.raises(FewfaceError, match="changed during the run"):
+        Source(tmp_path).planned_photos(state)
 
 
 def test_the_protocols():

@@ -86,7 +86,7 @@ def appended(file, text):
         ("src/fewface/report/templates/base.html", "<p>", {"report"}),
         ("src/fewface/evaluate/pairs.py", "CHANGED = 1\n", {"evaluate", "report"}),
         ("workflow_scripts/calibrate.py", "CHANGED = 1\n", END),
-        ("src/fewface/augment/vae_training.py", "CHANGED = 1\n", {"pretrain", *VAE}),
+        ("src/fewface/augment/vae_training.py", "CHANGED = 1\n", VAE),
     ],
 )
 def test_code(done, checkout, file, text, expected):
@@ -132,6 +132,23 @@ def test_photos_and_the_work_that_is_kept(done, photo, tmp_path):
 
     snakemake(tmp_path / "scratch", settings)
     assert_same_model(folder, tmp_path / "scratch")
+
+
+@pytest.mark.parametrize("result", ["model.h5", "report.html"])
+def test_a_result_asked_for_by_name_is_not_stale(done, result):
+    changed = done[1] | {"false_accept_rate": 0.2}
+    assert "rule calibrate:" in snakemake(done[0], changed, f"results/{result}", "-n").stdout
+
+
+def test_an_abandoned_run_leaves_no_faces_behind(done, photo):
+    folder, settings = done
+    snakemake(folder, settings)
+    visitor = copy(photo(9, 1), folder / "photos" / "visitor.png")
+    snakemake(folder, settings, "--until", "align", "--no-hooks")
+    assert "visitor" in read_column(folder.glob("results/stages/*/align/*.h5"), "name")
+    visitor.unlink()
+    assert "Nothing to be done" in snakemake(folder, settings).stderr
+    assert "visitor" not in read_column(folder.glob("results/stages/*/align/*.h5"), "name")
 
 
 def test_a_failed_rerun_leaves_the_last_model_and_is_not_taken_for_done(done, checkout):

@@ -3,8 +3,9 @@ from fewface.workflow.job import started
 
 with started(snakemake) as job:
     given = job.given
+    photos = given.source.planned_photos(given.state)
     align_photos(
-        given.source.photos(),
+        photos,
         job.output,
         job.method(),
         job.hardware,

@@ -63,6 +63,7 @@ rule vae_report:
         arms=plan.needs("vae_report", "arms"),
         vaes=plan.needs("vae_report", "vaes"),
         attributes=plan.needs("vae_report", "attributes"),
+        stale=plan.if_stale("vae_report"),
     output:
         plan.only("vae_report").path,
         tables=[path for path in plan.results if path.endswith(".csv")],

@@ -26,6 +26,7 @@ from fewface.augment.kinds import Kind, Measured
 from fewface.backbones.registry import BACKBONES
 from fewface.errors import UsageError
 from fewface.photos import celeba
+from fewface.photos.listing import printable
 
 _PACKAGE = Path(__file__).parent
 # The Snakefile and its files: inside the package in a wheel, and above it in a checkout.
@@ -36,7 +37,10 @@ def _absolute(value: Any, info: ValidationInfo) -> Path:
     # A folder named 2024 arrives as a number.
     if isinstance(value, bool) or not isinstance(value, str | int | Path) or value == "":
         raise ValueError(f"{value!r} is not a path")
-    return ((info.context or Path.cwd()) / Path(str(value)).expanduser()).resolve()
+    path = ((info.context or Path.cwd()) / Path(str(value)).expanduser()).resolve()
+    if printable(str(path)) != str(path):
+        raise ValueError(f"{printable(str(path))} is not a UTF-8 name: rename it")
+    return path
 
 
 def _is_folder(path: Path) -> Path:

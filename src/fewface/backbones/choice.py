@@ -12,6 +12,7 @@ from fewface.backbones.weights import Pinned
 from fewface.tables import read_column, write_table
 
 SAME_PERSON = 1.1  # FaceNet's own limit
+MOST_ANCHORS = 100
 AMBIGUOUS = "it shows {} faces and none dominates: crop it, or add a photo of this person alone"
 NO_MATCH = "none of its {} faces matches this person's other photos"
 STRANGE = "it looks unlike this person's other photos"
@@ -51,19 +52,30 @@ def _choose(
     photos: list[Ints], vectors: Floats, contenders: Mask, backbones: Sequence[Pinned]
 ) -> Iterator[tuple[int | None, str]]:
     """For each photo of one person: the row to enrol or None, and any remark."""
-    alone = [rows[0] for rows in photos if len(rows) == 1]
-    anchors = np.array(alone or [rows[0] for rows in photos if contenders[rows].sum() == 1], int)
-    for rows in photos:
-        others = anchors[anchors != rows[0]][:100]
-        if not len(others):
-            yield (rows[0], "") if rows[0] in anchors else (None, AMBIGUOUS.format(len(rows)))
-            continue
-        apart = distances(vectors[rows, None], vectors[others], backbones).min(1)
-        if apart.min() < SAME_PERSON:
-            yield rows[apart.argmin()], ""
-        elif rows[0] not in anchors:
+    plain = [rows for rows in photos if contenders[rows].sum() == 1]
+    if not plain:
+        yield from ((None, AMBIGUOUS.format(len(rows))) for rows in photos)
+        return
+    # The faces that dominate their photos, those that are alone in them first.
+    anchors = np.array([rows[0] for rows in sorted(plain, key=len)][:MOST_ANCHORS])
+    apart = [distances(vectors[rows, None], vectors[anchors], backbones) for rows in photos]
+    support = np.sum([each.min(0) < SAME_PERSON for each in apart], axis=0)
+    # The person is whoever is in most photos, with every anchor that a chain of matches reaches.
+    linked = distances(vectors[anchors, None], vectors[anchors], backbones) < SAME_PERSON
+    core = np.arange(len(anchors)) == support.argmax()
+    while (reached := linked[core].any(0)).sum() > core.sum():
+        core = reached
+    is_outvoted = support[core].max() > support[~core].max(initial=0)
+
+    for rows, to_anchors in zip(photos, apart, strict=True):
+        dominates = contenders[rows].sum() == 1
+        # In a crowd somebody is bound to resemble one anchor, so there most of them must agree.
+        typical = np.median(to_anchors[:, core], axis=1)
+        if dominates and to_anchors[0, core].min() < SAME_PERSON and typical.argmin() == 0:
+            yield rows[0], ""
+        elif typical.min() < SAME_PERSON:
+            yield rows[typical.argmin()], ""
+        elif dominates:  # one against one, there is no telling which is right
+            yield None if is_outvoted else rows[0], STRANGE
+        else:
             yield None, NO_MATCH.format(len(rows))
-        else:  # Others that agree outvote it. One against one, there is no telling which is right.
-            among = distances(vectors[others, None], vectors[others], backbones)
-            outvoted = np.count_nonzero(among < SAME_PERSON) > len(others)
-            yield None if outvoted else rows[0], STRANGE

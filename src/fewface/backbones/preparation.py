@@ -22,18 +22,21 @@ from fewface.config import TrainBackbone, Triplet
 from fewface.errors import FewfaceError, UsageError
 from fewface.faces.align import SIDE, Crop
 from fewface.faces.face_table import main_rows, read_crops
+from fewface.files import sha256
 from fewface.runtime.network import Hardware
 from fewface.tables import read_column
 
 
 def from_file(backbone: Backbone, file: Path, origin: str, hardware: Hardware) -> Pinned:
+    was_kept = Pinned(backbone, sha256(file), origin).path.exists()
     pinned = pin(backbone, file, origin)
     landmarks = np.array([(55, 65), (105, 65), (80, 90), (60, 112), (100, 112)], np.float32)
     noise = np.random.default_rng(0).integers(256, size=(SIDE, SIDE, 3), dtype=np.uint8)
     try:
         (vector,) = Embedder([pinned], hardware)([Crop(noise, landmarks)])
     except UsageError as error:
-        pinned.path.unlink()
+        if not was_kept:  # else it is some other backbone's
+            pinned.path.unlink()
         raise UsageError(f"{error}: {file}") from error
     return replace(pinned, width=len(vector))
 

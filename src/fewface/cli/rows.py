@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,9 @@ def write(
     if as_json:
         rows = _echoed(rows)
     if csv:
-        with atomic(csv) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        is_stream = csv.exists() and not csv.is_file()  # such as a pipe, which must not be replaced
+        target = nullcontext(csv) if is_stream else atomic(csv.resolve())
+        with target as partial, partial.open("w", encoding="utf-8", newline="") as file:
             write_rows(file, COLUMNS, rows)
     elif as_json:
         for _ in rows:

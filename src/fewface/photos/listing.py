@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from fewface.errors import UsageError
@@ -14,7 +14,7 @@ SUFFIXES = (
     *(".avif", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".pnm"),
 )
 # Thumbnails and sidecars that macOS archives and network drives leave among the photos.
-CLUTTER = ("__MACOSX", "@eaDir")
+CLUTTER = ("__MACOSX", "@eaDir", "lost+found")
 
 
 class Labelled(NamedTuple):
@@ -29,11 +29,11 @@ def find_photos(folder: str | os.PathLike[str]) -> Iterator[str]:
 
 def list_people(folder: str | os.PathLike[str]) -> list[Labelled]:
     """The photos of `<name>/<any photos>` and `<name>.jpg`, each with its person's name."""
-    root = frozenset({os.path.realpath(folder)})
+    root = _lineage(folder)
     photos = []
     for entry in _entries(os.fspath(folder)):
         if entry.is_dir():
-            photos += [Labelled(_name(entry.name), path) for path in _walk(entry.path, root)]
+            photos += [Labelled(_name(entry.name), path) for path in _descend(entry.path, root)]
         elif _is_photo(entry):
             photos.append(Labelled(_name(PurePath(entry.name).stem), entry.path))
     return photos
@@ -54,15 +54,27 @@ def printable(path: str) -> str:
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
-def _walk(folder: str, ancestors: frozenset[str]) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in ancestors:
-        return
+def _walk(folder: str, above: frozenset[Path]) -> Iterator[str]:
+    """A link to any folder above this one is a loop, and would also bring in its neighbours."""
+    above |= _lineage(folder)
     for entry in _entries(folder):
         if entry.is_dir():
-            yield from _walk(entry.path, ancestors | {real})
+            yield from _descend(entry.path, above)
         elif _is_photo(entry):
             yield entry.path
+
+
+def _descend(folder: str, above: frozenset[Path]) -> Iterator[str]:
+    try:
+        if Path(folder).resolve() not in above:
+            yield from _walk(folder, above)
+    except UsageError:
+        yield folder  # to be reported as unreadable, like a photo that cannot be opened
+
+
+def _lineage(folder: str | os.PathLike[str]) -> frozenset[Path]:
+    real = Path(folder).resolve()
+    return frozenset({real, *real.parents})
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from fewface.arrays import Floats, Pixels
 from fewface.errors import UsageError
-from fewface.files import atomic, cache_folder, digest
+from fewface.files import atomic, cache_folder, digest, sha256
 from fewface.runtime.network import Recipe
 
 # OpenVINO reports every import and conversion to its makers unless this is set beforehand.
@@ -93,9 +93,23 @@ def _core() -> openvino.Core:
     return openvino.Core()
 
 
+@cache
+def _builders() -> list[str]:
+    """The code that defines the networks, read rather than imported: importing needs torch."""
+    files = ("runtime/pytorch.py", "backbones/networks.py", "backbones/dlib_resnet.py")
+    return [sha256(Path(__file__).parents[1] / file) for file in files]
+
+
 def _converted(recipe: Recipe) -> Path:
     """The network in OpenVINO's format. Only the first call for a recipe needs torch."""
-    parts = (recipe.identity, recipe.side, recipe.mean, recipe.spread, openvino.__version__)
+    parts = (
+        _builders(),
+        recipe.identity,
+        recipe.side,
+        recipe.mean,
+        recipe.spread,
+        openvino.__version__,
+    )
     folder = cache_folder() / "converted" / digest(*parts)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from fewface.backbones.weights import Pinned, provide, read_pinned
-from fewface.errors import FewfaceError
+from fewface.errors import FewfaceError, UsageError
 from fewface.files import atomic, digest, sha256
 from fewface.runtime.cards import claim_card
 from fewface.runtime.network import Hardware
@@ -70,7 +70,17 @@ class Job:
     @cached_property
     def backbones(self) -> list[Pinned]:
         pinned = read_pinned(self.paths("backbones"))
-        provide(pinned)
+        if missing := [each for each in pinned if not each.path.exists()]:
+            files = self._snakemake.config["weights_files"]
+            try:
+                provide(
+                    missing,
+                    [Path(files[m.backbone.name]) for m in missing if m.backbone.name in files],
+                )
+            except UsageError as error:
+                raise FewfaceError(
+                    "the cache has lost its weights/: delete its stages/ too"
+                ) from error
         return pinned
 
     @cached_property

@@ -1,6 +1,7 @@
 """`fewface enroll`: the same workflow, checked first, quiet, and safe to run again after a kill."""
 
 import argparse
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from fewface.config import WORKFLOW, Config, load_config, merged, read_yaml
 from fewface.errors import FewfaceError, UsageError
-from fewface.files import write_json
+from fewface.files import cache_folder, write_json
 from fewface.runtime.cards import visible_cards
 from fewface.workflow.plan import Plan
 from fewface.workflow.summary import summarise
@@ -27,6 +28,7 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
         raise UsageError(f"{work} is a file, where a folder is needed")
     state = work.resolve() / ".snakemake"
     state.mkdir(parents=True, exist_ok=True)
+    os.environ["FEWFACE_CACHE"] = str(cache_folder())  # in case it is relative
     with chdir(work):
         Plan(config)  # refuses what the config alone cannot show, such as an empty folder
 
@@ -39,7 +41,8 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
     with lock:
         write_json(state / "enroll.json", config.model_dump(mode="json") | {"scale": None})
         gpus = max(1, len(visible_cards()))
-        local = [] if "--profile" in passed_on else ["--resources", f"gpu={gpus}", "--cores", "all"]
+        has_profile = any(argument.startswith("--profile") for argument in passed_on)
+        local = [] if has_profile else ["--resources", f"gpu={gpus}", "--cores", "all"]
         command = [
             *(
                 sys.executable,

@@ -105,11 +105,11 @@ class PhotoSets:
         if Path.cwd().joinpath(self._work.root).is_relative_to(source.folder):
             raise UsageError(f"{key}: {source.folder} would hold the results too; work elsewhere")
         shards = [
-            (shard, digest(shard if download else shard.state()))
+            (shard, digest(shard) if download else shard.state())
             for shard in source.split(count, self._config.align.shard_photos)
         ]
         if key in ("photos", "enrolled", "test"):
             return PhotoSet(key, self._work, shards, download)
         root = cache_folder() / "stages" / f"{key}-{digest(source)}"
-        state = digest(source if download else source.state())
+        state = digest(source) if download else source.state()
         return PhotoSet(key, Place(root, True, state[:8]), shards, download)

@@ -1,7 +1,8 @@
 """From a config to the steps of a run and its targets."""
 
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,32 @@ class Plan(Graph):
         self.results = [str(RESULTS / name) for name in PUBLISHED[config.experiment]]
         # With the backbones as targets, a run puts their weights back in an emptied cache.
         self.targets = [str(step.path) for step in (last, *stages.backbones)]
+
+    def for_every_job(self) -> dict[str, Any]:
+        files = {name: str(file) for name, file in self.config.weights.items()}
+        return {
+            "device": self.config.device,
+            "private": self.config.private,
+            "weights_files": files,
+        }
+
+    def is_complete(self) -> bool:
+        return all(Path(target).exists() for target in self.targets)
+
+    def if_stale(self, rule: str) -> Callable[[Any], list[str]]:
+        """An input for a rule whose results have fixed names, which is new if they are stale.
+
+        Asked for such a result by name, Snakemake would not miss its fingerprinted sibling.
+        """
+
+        def newer_file(_: Any) -> list[str]:
+            if self.only(rule).path.exists():
+                return []
+            file = Path(".snakemake", f"stale-{rule}")
+            file.write_text(str(time.time_ns()))  # Snakemake compares small files by content too
+            return [str(file)]
+
+        return newer_file
 
 
 def plan_or_exit(overrides: Mapping[str, Any]) -> Plan:

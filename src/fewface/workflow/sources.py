@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from fewface.errors import FewfaceError
 from fewface.evaluate.protocols import split_lfw
-from fewface.photos.listing import Labelled, find_photos, list_people, photo_key, printable
+from fewface.files import digest
+from fewface.photos.listing import Labelled, find_photos, list_people, photo_key
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,14 @@ class Source:
         everything = _list(replace(self, shard=0, shards=1))
         return [p for p in everything if zlib.adler32(p.name.encode()) % self.shards == self.shard]
 
-    def state(self) -> list[str]:
-        return [_key(photo) for photo in self.photos()]
+    def state(self) -> str:
+        return digest([_key(photo) for photo in self.photos()])
+
+    def planned_photos(self, state: str | None) -> list[Labelled]:
+        """The photos, provided that they are still those that the output is named after."""
+        if state not in (None, self.state()):
+            raise FewfaceError(f"the photos in {self.folder} changed during the run: run it again")
+        return self.photos()
 
     def split(self, count: int, shard_photos: int) -> list["Source"]:
         shards = 1 << ((max(count, 1) - 1) // shard_photos).bit_length()
@@ -45,7 +53,8 @@ def _list(source: Source) -> list[Labelled]:
         paths = list(find_photos(source.folder))
         count = min(len(paths), source.unlabelled)
         spread = (paths[index * len(paths) // count] for index in range(count))
-        return [Labelled(printable(Path(path).name), path) for path in spread]
+        # Names that are serial numbers would crowd into a few shards.
+        return [Labelled(digest(Path(path).name), path) for path in spread]
     if source.lfw:
         protocol, role, share = source.lfw
         return split_lfw(_list(Source(source.folder)), protocol, share)[role]

@@ -73,7 +73,7 @@ class Stages:
                 f"{photos.label}{shard + 1}",
                 {"download": photos.download},
                 content=state,
-                where={"source": source},
+                where={"source": source, "state": None if photos.download else state},
                 margin=self._margin,
                 most_faces=most_faces,
             )
