@@ -72,8 +72,10 @@ class Strangers(NamedTuple):
     def threshold(self, rate: float, assumed_size: int) -> float:
         per_pair = _per_pair(rate, assumed_size)
         share = -np.expm1(self.size * np.log1p(-per_pair))
-        if share * len(self.best) >= COUNTABLE:
-            return float(np.quantile(self.best, 1 - share, method="higher"))
+        if (expected := share * len(self.best)) >= COUNTABLE:
+            # A plain percentile would break the promise half of the time.
+            allowed = expected - np.sqrt(expected)
+            return float(np.quantile(self.best, 1 - allowed / len(self.best), method="higher"))
         return self.tail.threshold(per_pair)
 
 
