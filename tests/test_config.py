@@ -42,6 +42,10 @@ def test_values_arrive_as_snakemake_passes_them(tmp_path):
     assert (config.photos, config.test, config.verify.top_k) == (tmp_path / "2024", None, 3)
 
 
+def test_an_emptied_section_keeps_its_defaults():
+    assert load_config({"verify": None}) == load_config()
+
+
 def test_home_is_expanded(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path.parent))
     assert load_config({"photos": f"~/{tmp_path.name}"}).photos == tmp_path

@@ -130,7 +130,7 @@ def test_the_protocols():
 )
 def test_celeba_labels_in_any_form(rows, separator, newline, start, is_csv):
     header = ["Bald", "Male", "Young"]
-    lines = [["image_id", *header]] if is_csv else [["202599"], [*header, ""]]
+    lines = [["image_id", *map(str.lower, header)]] if is_csv else [["202599"], [*header, ""]]
     lines += [[f"{index}.jpg", *map(str, row)] for index, row in enumerate(rows)]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "labels")

@@ -287,8 +287,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def merged(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(base)
     for key, value in overlay.items():
-        nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-        result[key] = merged(result[key], value) if nested else value
+        # A section whose lines are all commented out reads as None.
+        nested = isinstance(value, Mapping | None) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value or {}) if nested else value
     return result
 
 

@@ -51,6 +51,7 @@ ATTRIBUTES = (
     "Wearing_Necktie",
     "Young",
 )
+_SPELLINGS = {name.lower(): name for name in ATTRIBUTES}
 LABEL_FILES = [
     folder + "list_attr_celeba" + suffix for folder in ("", "Anno/") for suffix in (".txt", ".csv")
 ]
@@ -92,12 +93,17 @@ def read_labels(path: Path) -> Labels:
         cells = re.findall(r"[^\s,;\"']+", line)
         if not cells or line.lstrip().startswith("#"):
             continue
-        if not values and (len(cells) < 2 or cells[-1] not in VALUES):
-            header = cells  # the last such line: a count of photos or a title may come before it
+        if not header:  # a count of photos or a title may come before it
+            if any(cell.lower() in _SPELLINGS for cell in cells):
+                # The CSV names its column of photos too.
+                names = cells if cells[0].lower() in _SPELLINGS else cells[1:]
+                if wrong := [name for name in names if name.lower() not in _SPELLINGS]:
+                    raise UsageError(
+                        f"{path}, line {number}: {wrong[0]!r} is not one of CelebA's attributes"
+                    )
+                header = [_SPELLINGS[name.lower()] for name in names]
             continue
         photo, *marks = cells
-        if not values and len(header) == len(cells):
-            header = header[1:]  # the CSV names its column of photos
         if len(marks) != len(header):
             raise UsageError(
                 f"{path}, line {number}: {len(marks)} labels for {len(header)} attributes"
@@ -110,5 +116,5 @@ def read_labels(path: Path) -> Labels:
         if values[first] != row:
             raise UsageError(f"{path}, line {number}: {photo} was labelled differently above")
     if not values:
-        raise UsageError(f"{path} holds no rows of labels")
+        raise UsageError(f"{path} holds no attribute names with rows of labels under them")
     return Labels(header, rows, np.frombuffer(b"".join(values), np.int8).reshape(len(values), -1))
