@@ -29,9 +29,9 @@ def facenet_pytorch(paths: list[str], weights: str, **options: int) -> list[np.n
         alike, batch = list(group), min(32, max(1, PIXELS_A_BATCH // (size[0] * size[1])))
         for start in range(0, len(alike), batch):
             with torch.inference_mode():
-                crops = detector(
-                    [Image.open(p).convert("RGB") for p in alike[start : start + batch]]
-                )
+                photos = [Image.open(path).convert("RGB") for path in alike[start : start + batch]]
+                # Calling the detector itself fails on a batch with a faceless photo in it.
+                crops = detector.extract(photos, detector.detect(photos)[0], None)
                 faces = [crop.view(-1, 3, 160, 160) for crop in crops if crop is not None]
                 parts = [network(part) for part in torch.cat(faces).split(32)] if faces else []
             vectors = iter(torch.cat(parts).split([len(each) for each in faces]) if faces else ())
