@@ -16,7 +16,7 @@ def table(path):
 
 
 def test_tune_writes_its_best_recipe_as_an_overlay(tmp_path, settings, work):
-    small = {"tune": {"episodes": 2, "photos": 1}, "hallucination": {"steps": 20}}
+    small = {"tune": {"episodes": 2, "photos": 2}, "hallucination": {"steps": 20}}
     snakemake(tmp_path, settings | small, "tune")
     rows = table(tmp_path / "results/tune/recipes.csv")
     (winner,) = (row for row in rows if row["winner"] == "True")

@@ -169,7 +169,7 @@ class Evaluate(Settings):
 
 class Tune(Settings):
     episodes: Batch
-    photos: PositiveInt
+    photos: Batch  # one is enrolled, and the others are the covered probes
     distractors: NonNegativeInt
     covered_share: Annotated[float, Field(ge=0, le=1)]
 
