@@ -171,10 +171,9 @@ def _enroll(bench: Bench, name: str, files: list[str], **settings: object) -> li
     ]
 
 
-PARTS = {
-    f.__name__: f
-    for f in (identify, latency, training, enrolment, synthetic, many_people, first_run)
-}
+# A child's peak memory is at least this process's at the fork, so what loads networks comes last.
+ORDER = (first_run, enrolment, synthetic, many_people, identify, latency, training)
+PARTS = {part.__name__: part for part in ORDER}
 
 if __name__ == "__main__":
     bench = Bench.from_arguments(__doc__, PARTS)

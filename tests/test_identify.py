@@ -12,6 +12,7 @@ from support.running import FEWFACE, fewface, identify, metrics_of, rows_of, run
 
 from fewface import Recognizer
 from fewface.cli.sighting_cache import SightingCache
+from fewface.faces.scan import Scanner
 
 
 @pytest.fixture
@@ -110,10 +111,8 @@ def test_the_cache_gives_the_same_answers_and_notices_a_changed_photo(
 ):
     recognizer, paths, scanned = Recognizer.load(model), sorted(map(str, roll.rglob("a.jpg"))), []
     expected = [result.matches for result in recognizer.identify_many(paths)]
-    scan = recognizer._scanner.scan
-    monkeypatch.setattr(
-        recognizer._scanner, "scan", lambda p, most: scanned.extend(p) or scan(p, most)
-    )
+    scan = Scanner.scan
+    monkeypatch.setattr(Scanner, "scan", lambda s, p, most: scanned.extend(p) or scan(s, p, most))
 
     def cached():
         scanned.clear()

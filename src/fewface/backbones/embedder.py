@@ -53,7 +53,7 @@ def _load(pinned: Pinned, hardware: Hardware) -> Network:
         return hardware.load(recipe(pinned))
     from fewface.runtime.cpu import OnnxNetwork
 
-    return OnnxNetwork(pinned.path, recipe(pinned), hardware.threads)
+    return OnnxNetwork(pinned.path, recipe(pinned), hardware)
 
 
 class Embedder:

@@ -14,7 +14,7 @@ from fewface.faces.pyramid import Pyramid
 from fewface.photos.reading import PhotoLike, read
 from fewface.runtime.network import Hardware
 
-BATCH = 16
+BATCH = 32
 PIXELS_AT_ONCE = 16_000_000
 # A face is cropped from a reduced JPEG only while it keeps this many pixels.
 ENOUGH_DETAIL = 80

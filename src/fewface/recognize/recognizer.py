@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,8 +70,7 @@ class _Judged(NamedTuple):
 class Recognizer:
     def __init__(self, model: Model, hardware: Hardware) -> None:
         self.model, self._hardware = model, hardware
-        self._embedder = Embedder(model.pinned(), hardware)
-        self._scanner = Scanner(hardware, self._embedder.margin)
+        self._networks = cache(self._load_networks)
         # After each small product, idle BLAS threads would spin on the networks' cores.
         self._one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
@@ -100,7 +99,9 @@ class Recognizer:
         self, photos: Iterable[PhotoLike], main_face: bool = False, sightings: bool = False
     ) -> Iterator[Result]:
         """A result for each photo, in order, on all cores. An unreadable photo is a result too."""
-        work = partial(self._identify, main_face=main_face, sightings=sightings)
+        work = partial(
+            self._identify, *self._networks(False), main_face=main_face, sightings=sightings
+        )
         batches = batched(photos, BATCH, ramp=self._hardware.threads)
         with self._one_blas_thread():
             for results in map_ahead(work, batches, self._hardware.threads):
@@ -121,20 +122,32 @@ class Recognizer:
         """The matches of a photo that was seen before, perhaps with another gallery."""
         return _matches(sighting.boxes, self._judge(sighting.singles, sighting.vectors.__getitem__))
 
+    def _load_networks(self, one_caller: bool) -> tuple[Scanner, Embedder]:
+        hardware = replace(self._hardware, one_caller=one_caller)
+        embedder = Embedder(self.model.pinned(), hardware)
+        return Scanner(hardware, embedder.margin), embedder
+
     def _identify_one(self, photo: PhotoLike, main_face: bool, sightings: bool) -> Result:
         with self._one_blas_thread():
-            (result,) = self._identify([photo], main_face, sightings)
+            (result,) = self._identify(*self._networks(True), [photo], main_face, sightings)
         if result.unreadable:
             raise UnreadablePhotoError(f"cannot read {_describe(photo)}: {result.unreadable}")
         return result
 
-    def _identify(self, photos: list[PhotoLike], main_face: bool, sightings: bool) -> list[Result]:
-        scans = self._scanner.scan(photos, 1 if main_face else None)
+    def _identify(
+        self,
+        scanner: Scanner,
+        embedder: Embedder,
+        photos: list[PhotoLike],
+        main_face: bool,
+        sightings: bool,
+    ) -> list[Result]:
+        scans = scanner.scan(photos, 1 if main_face else None)
         crops = [face.crop for scan in scans for face in scan.faces]
-        singles = self._embedder(crops) if crops else np.zeros((0, 0), np.float32)
+        singles = embedder(crops) if crops else np.zeros((0, 0), np.float32)
 
         def mirrored(rows: Ints) -> Floats:
-            return self._embedder.with_mirror([crops[row] for row in rows], singles[rows])
+            return embedder.with_mirror([crops[row] for row in rows], singles[rows])
 
         vectors = mirrored(np.arange(len(crops))) if sightings and crops else singles
         judged = self._judge(singles, vectors.__getitem__ if sightings else mirrored)

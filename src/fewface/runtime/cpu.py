@@ -14,7 +14,7 @@ from filelock import FileLock
 from fewface.arrays import Floats, Pixels
 from fewface.errors import UsageError
 from fewface.files import atomic, cache_folder, digest, sha256
-from fewface.runtime.network import Recipe
+from fewface.runtime.network import Hardware, Recipe
 
 # OpenVINO reports every import and conversion to its makers unless this is set beforehand.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -26,11 +26,12 @@ _FIRST_CALLS = threading.Lock()
 
 
 class OpenVinoNetwork:
-    def __init__(self, recipe: Recipe, threads: int, model: openvino.Model | None = None) -> None:
+    def __init__(
+        self, recipe: Recipe, hardware: Hardware, model: openvino.Model | None = None
+    ) -> None:
         options = {
-            # Two cores for each caller: as quick on many photos, and quicker on one.
-            "NUM_STREAMS": max(1, threads // 2),
-            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": 1 if hardware.one_caller else hardware.threads,
+            "INFERENCE_NUM_THREADS": hardware.threads,
             "ENABLE_CPU_PINNING": False,  # parallel jobs would all pin to the same cores
         }
         if recipe.full_precision:
@@ -63,7 +64,7 @@ class OpenVinoNetwork:
 class OnnxNetwork:
     """An ONNX file that takes float [batch, 3, side, side], normalised as the recipe says."""
 
-    def __init__(self, path: Path, recipe: Recipe, threads: int) -> None:
+    def __init__(self, path: Path, recipe: Recipe, hardware: Hardware) -> None:
         try:
             model = _core().read_model(path.read_bytes())
             batch = model.input().partial_shape[0]
@@ -82,7 +83,7 @@ class OnnxNetwork:
         as_floats.mean(float(recipe.mean)).scale(float(recipe.spread))
         # Many published files are fixed to one picture at a time.
         recipe = replace(recipe, pieces=(1,)) if batch.is_static else recipe
-        self._network = OpenVinoNetwork(recipe, threads, steps.build())
+        self._network = OpenVinoNetwork(recipe, hardware, steps.build())
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
         return (self._network(pixels)[0].reshape(len(pixels), -1),)

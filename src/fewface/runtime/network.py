@@ -35,6 +35,7 @@ class Recipe:
 class Hardware:
     device: str  # "cpu" or "cuda"
     threads: int
+    one_caller: bool = False  # all cores for one call, instead of a core for each of many calls
 
     @classmethod
     def choose(cls, device: str = "auto", threads: int | None = None) -> "Hardware":
@@ -52,7 +53,7 @@ class Hardware:
             return TorchNetwork(recipe, "cuda", half=True)
         from fewface.runtime.cpu import OpenVinoNetwork
 
-        return OpenVinoNetwork(recipe, self.threads)
+        return OpenVinoNetwork(recipe, self)
 
 
 def usable_cores() -> int:

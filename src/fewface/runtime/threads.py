@@ -22,7 +22,8 @@ def map_ahead(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """`map` on a pool of threads. Unlike `Executor.map`, it holds only a few results at a time."""
-    with ThreadPoolExecutor(threads) as pool:
+    # One more than the cores, so that none waits while a thread runs Python.
+    with ThreadPoolExecutor(threads + 1) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
