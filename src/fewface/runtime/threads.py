@@ -11,9 +11,11 @@ Result = TypeVar("Result")
 
 
 def batched(items: Iterable[Item], size: int, ramp: int = 0) -> Iterator[list[Item]]:
-    """With `ramp`, that many batches of 1, then of 2, 3...: a short job reaches every thread."""
+    """With `ramp`, that many batches of 1, then of 2, 4...: a short job reaches every thread."""
     remaining = iter(items)
-    sizes = chain((small for small in range(1, size) for _ in range(ramp)), repeat(size))
+    sizes = chain(
+        (2**power for power in range(size.bit_length() - 1) for _ in range(ramp)), repeat(size)
+    )
     while batch := list(islice(remaining, next(sizes))):
         yield batch
 
