@@ -23,6 +23,10 @@ class FaceResNet(resnet.ResNet):
             super().__init__(resnet.Bottleneck, [3, 4, 6, 3], zero_init_residual=True)
         self.width: int = self.fc.in_features  # type: ignore[has-type]
         self.fc = nn.BatchNorm1d(self.width)
+        self.register_buffer("whitening", torch.eye(self.width))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return super().forward(images) @ self.whitening
 
 
 def build(backbone: Backbone, weights: Path) -> nn.Module:

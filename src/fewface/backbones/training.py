@@ -60,4 +60,15 @@ def train_resnet(
     optimizer = torch.optim.AdamW(
         model.parameters(), settings.learning_rate, weight_decay=0.05, fused=True
     )
-    return network, train(model, optimizer, batch_loss, run, warm_cosine)
+    losses = train(model, optimizer, batch_loss, run, warm_cosine)
+    _whiten(network, pixels)
+    return network, losses
+
+
+@torch.no_grad()
+def _whiten(network: FaceResNet, pixels: Tensor) -> None:
+    """Trained on few people, a network uses about as few dimensions. There strangers match so
+    closely by chance that a safe threshold names nobody, so those dimensions are turned down."""
+    features = torch.cat([network(as_images(batch)) for batch in pixels.split(256)])
+    variances, directions = torch.linalg.eigh(features.T.cov())
+    network.whitening = (directions * (1 + variances / variances.mean()).rsqrt()).contiguous()
