@@ -1,7 +1,6 @@
 # For `--sdm conda`. Snakemake hands its own copy of the fewface package to each job.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
