@@ -59,6 +59,14 @@ def test_a_terminal_gets_a_table(model, roll):
     assert header.index("name") == first.index("s05")
 
 
+def test_a_progress_bar_takes_nothing_from_a_pipe(model, roll):
+    screen, terminal = pty.openpty()
+    command = [*FEWFACE, "identify", model, roll, "--json"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True)
+    assert len([json.loads(line) for line in done.stdout.splitlines()]) == 7
+    assert b"identify" in os.read(screen, 4096)
+
+
 def test_evaluate_measures_what_identify_does(model, work, sample):
     rows = identify(model, sample / "test", "--main-face")
     people = [row["photo"].split("/")[-2] for row in rows]

@@ -104,6 +104,7 @@ def test_a_group_has_every_name_once(recognizer, photo):
     assert matches[2].face == 0
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_bad_files_say_why(tmp_path, recognizer, clean):
     whole = save(clean, tmp_path / "whole.jpg").read_bytes()
     png = save(clean, tmp_path / "whole.png").read_bytes()

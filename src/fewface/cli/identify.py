@@ -63,7 +63,7 @@ def identify_paths(
             results = recognizer.identify_many(photos, main_face, sightings=bool(outputs.unknowns))
         prints_rows = outputs.json or not outputs.csv
         if not (prints_rows and sys.stdout.isatty()):  # there, the rows are the progress
-            results = iter(track(results, "identify", len(photos)))
+            results = track(results, "identify", len(photos))
         results = _copied(results, recognizer, outputs)
         rows.write(_rows(results, tally), outputs.csv, outputs.json, photos, recognizer.names)
     if sys.stderr.isatty() or outputs.csv:
