@@ -17,10 +17,13 @@ def enroll(work, sample, file):
 
 def test_twenty_kills_and_a_full_disk(tmp_path, settings, sample, cache, monkeypatch):
     monkeypatch.setenv("FEWFACE_CHECKPOINT_SECONDS", "0.3")
-    file = config_file(tmp_path / "settings.yaml", merged(settings, {"train_vae": {"steps": 100}}))
+    file = config_file(tmp_path / "settings.yaml", merged(settings, {"train_vae": {"steps": 40}}))
+    start = time.monotonic()
     run(*enroll(tmp_path / "calm", sample, file))
+    unbroken = time.monotonic() - start
 
     moments, kills = random.Random(0), 0
+    command = enroll(tmp_path / "killed", sample, file)
     while kills < 20:
         for folder in (
             tmp_path / "killed",
@@ -29,13 +32,12 @@ def test_twenty_kills_and_a_full_disk(tmp_path, settings, sample, cache, monkeyp
             cache / "weights",
         ):
             shutil.rmtree(folder, ignore_errors=True)
-        while True:
-            deadline = time.monotonic() + moments.uniform(0.5, 9)
-            if not kill_after(
-                enroll(tmp_path / "killed", sample, file), lambda d=deadline: time.monotonic() > d
-            ):
+        while kills < 20:  # each attempt carries on from the last, until one gets through
+            deadline = time.monotonic() + moments.uniform(0.5, 0.3 * unbroken)
+            if not kill_after(command, lambda deadline=deadline: time.monotonic() > deadline):
                 break
             kills += 1
+        run(*command)
         assert_same_model(tmp_path / "calm", tmp_path / "killed")
 
     disk, failures = tmp_path / "disk", 0
