@@ -57,7 +57,7 @@ def sheet(rows: Mapping[str, Sequence[Pixels]]) -> bytes:
     """Labelled rows of pictures of one size."""
     grid = np.vstack([np.hstack(row) for row in rows.values()])
     side = len(grid) / len(rows)
-    figure = Figure((1.6 + 0.7 * grid.shape[1] / side, 0.7 * len(rows) + 0.1), layout="constrained")
+    figure = Figure((2.1 + 0.7 * grid.shape[1] / side, 0.7 * len(rows) + 0.1), layout="constrained")
     axes = figure.subplots()
     axes.imshow(grid)
     axes.set_yticks((np.arange(len(rows)) + 0.5) * side, list(rows), fontsize=8)
