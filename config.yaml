@@ -16,10 +16,10 @@ device: auto             # auto, cpu or cuda
 seed: 0
 private: true            # files that hold face data are readable by their owner alone
 
-experiment: recognizer  # or paper-vae: see configs/
+experiment: recognizer  # or paper-vae or paper-lowshot: see configs/
 protocol: null          # lfw-open or lfw-1680: take photos, test and reference from LFW
 protocol_share: 1.0     # the share of LFW's people to use
-scale: null             # which entry of `scales` to apply; the paper's has quick and full
+scale: null             # which entry of `scales` to apply; the papers' have quick and full
 scales: {}              # named sets of settings, which any setting given outright overrides
 
 align:
@@ -32,11 +32,14 @@ onnx:  # the input of `backbone: onnx`, which is aligned as for ArcFace
   spread: 127.5  # input = (pixel - mean) / spread
   bgr: false
 
-train_backbone:  # for resnet10 and resnet50, which are trained on the reference people
+train_backbone:  # for convnet, resnet10 and resnet50, which are trained on the reference people
+  recipe: margin  # cosine margin, jitter and AdamW; or softmax, with SGD, as in the low-shot paper
+  side: null      # of the input; null is the backbone's own
   epochs: 60
   most_steps: 4000
   batch_size: 64
   learning_rate: 0.003
+  sgm_weight: 0   # of the squared gradient magnitude loss, under softmax
 
 triplet:  # fine-tune a FaceNet or ResNet on the reference people with triplet loss
   steps: 0
@@ -111,3 +114,31 @@ paper_vae:  # the paper's own head, a linear softmax; read by configs/paper-vae.
   thresholds: [1.1, 1.2]
   top_k: [1, 2, 3, 4, 5]
   triplet_steps: 40  # for the arm that fine-tunes the backbone; 0 leaves it out
+
+paper_lowshot:  # read by configs/paper-lowshot.yaml; sets are cut from `photos`, or else from LFW
+  splits: 5
+  validation_splits: 1  # these choose the best arm, and nothing else
+  shapes:
+    base_people: 9
+    novel_people: 5
+    base_photos: 40  # to train on, for each person; the paper has 50
+    novel_photos: 5
+    test_photos: 10
+    least_base_photos: 20  # everyone with so many is a base person of the larger set
+  shots: [1, 2, 5]         # in the larger set
+  training:  # the paper's recipe, with the keys of train_backbone
+    recipe: softmax
+    side: 64
+    epochs: 10
+    most_steps: 100000
+    batch_size: 16
+    learning_rate: 0.1
+    sgm_weight: 0
+  jittered_copies: 9  # of each novel photo
+  sgm_weight: 0.005   # for the arm that has that loss
+  classifier_steps: 600  # of the linear classifier on frozen features
+  classifier_learning_rate: 0.1
+  examples: 10  # the count to which a novel person is filled up
+  sweep_clusters: [5, 10, 20]
+  sweep_examples: [10, 20, 40]
+  candidates: [convnet, resnet10]  # for the best arm; train_backbone says how they are trained

@@ -27,6 +27,9 @@ from fewface.errors import UsageError
         ({"generate": {"celeba_attributes": ["Smile"]}}, "generate.celeba_attributes"),
         ({"scale": "huge"}, "scale: 'huge'"),
         ({"device": "tpu"}, "device"),
+        ({"train_backbone": {"sgm_weight": 1}}, "sgm_weight needs recipe: softmax"),
+        ({"paper_lowshot": {"shots": [6]}}, "shots cannot exceed shapes.novel_photos"),
+        ({"paper_lowshot": {"shapes": {"test_photos": 20}}}, "must exceed test_photos"),
     ],
 )
 def test_a_bad_setting_is_named(overrides, message):

@@ -21,7 +21,9 @@ from fewface.augment.vae import DoublingConv, Vae
 from fewface.augment.vae_training import VaeLoss, kl_divergence
 from fewface.augment.verification import select
 from fewface.backbones import training_loop
-from fewface.backbones.training_loop import Run, train
+from fewface.backbones.registry import BACKBONES
+from fewface.backbones.training import margin_loss, squared_gradient_magnitude, train_network
+from fewface.backbones.training_loop import Run, as_images, train
 from fewface.backbones.triplet import triplet_loss
 from fewface.config import Verify, load_config
 from fewface.faces.align import Crop
@@ -174,7 +176,43 @@ def test_analogies_pair_each_step_with_the_most_parallel_of_another_person():
 def test_the_generator_loss():
     made, logits = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.0, math.log(3)]])
     loss = generator_loss(made, torch.zeros(1, 2), logits, torch.tensor([0]), weight=10)
-    assert loss.item() == pytest.approx(10 * 2.5 + math.log(4))
+    assert loss.tolist() == pytest.approx([10 * 2.5, math.log(4)])
+
+
+def test_the_sgm_loss_is_each_examples_squared_gradient():
+    layer, features = nn.Linear(6, 3, bias=False), torch.randn(4, 6, requires_grad=True)
+    people = torch.tensor([0, 2, 1, 2])
+    losses = functional.cross_entropy(layer(features), people, reduction="none")
+    gradients = [torch.autograd.grad(each, layer.weight, create_graph=True)[0] for each in losses]
+    plain = torch.stack(gradients).square().sum((1, 2)).mean()
+    ours = squared_gradient_magnitude(features, layer(features), people)
+    torch.testing.assert_close(ours, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(x, features)[0] for x in (ours, plain)))
+
+
+def test_the_margin_loss():
+    features, classes = torch.tensor([[3.0, 4.0]]), torch.tensor([[2.0, 0.0], [0.0, 5.0]])
+    expected = math.log(1 + math.exp(16 * (0.6 - (0.8 - 0.25))))
+    assert margin_loss(features, classes, torch.tensor([1])).item() == pytest.approx(expected, 1e-5)
+
+
+def test_the_papers_recipe_learns_unsigned_features_and_sgm_shortens_them():
+    people = np.arange(24) % 2
+    pixels = np.random.default_rng(0).integers(128, size=(24, 32, 32, 3), dtype=np.uint8)
+    pixels[people == 1, :, :, 0] += 100
+
+    def length(sgm_weight):
+        changes = {"epochs": 4, "batch_size": 8, "learning_rate": 0.01, "sgm_weight": sgm_weight}
+        settings = load_config().paper_lowshot.training.model_copy(update=changes)
+        trained = train_network(
+            BACKBONES["resnet10"], pixels, people, settings, Run("", 99, 0, "cpu")
+        )
+        features = trained.network(as_images(torch.from_numpy(pixels)))
+        assert (len(trained.losses), features.min() >= 0) == (12, True)
+        assert trained.classifier(features).argmax(1).tolist() == people.tolist()
+        return features.norm(dim=1).mean()
+
+    assert length(0.02) < length(0)
 
 
 def test_only_unsigned_features_end_in_a_relu():

@@ -62,6 +62,7 @@ def _as_list(value: Any) -> Any:
 Folder = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_folder)]
 File = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_file)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)]
+Counts = Annotated[tuple[PositiveInt, ...], BeforeValidator(_as_list), Field(min_length=1)]
 Distance = Annotated[float, Field(gt=0, le=2)]  # between unit vectors
 Batch = Annotated[int, Field(ge=2)]  # batch norm needs two
 
@@ -88,10 +89,19 @@ class Onnx(Settings):
 
 
 class TrainBackbone(Settings):
+    recipe: Literal["margin", "softmax"]
+    side: Annotated[int, Field(ge=32, le=320)] | None
     epochs: PositiveInt
     most_steps: PositiveInt
     batch_size: Batch
     learning_rate: PositiveFloat
+    sgm_weight: NonNegativeFloat
+
+    @model_validator(mode="after")
+    def _has_softmax(self) -> Self:
+        if self.sgm_weight and self.recipe != "softmax":
+            raise ValueError("sgm_weight needs recipe: softmax")
+        return self
 
 
 class Triplet(Settings):
@@ -181,8 +191,51 @@ class PaperVae(Settings):
     batch_size: PositiveInt
     learning_rate: PositiveFloat
     thresholds: Annotated[tuple[Distance, ...], BeforeValidator(_as_list), Field(min_length=1)]
-    top_k: Annotated[tuple[PositiveInt, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    top_k: Counts
     triplet_steps: NonNegativeInt
+
+
+class Shapes(Settings):
+    base_people: Batch
+    novel_people: Batch
+    base_photos: PositiveInt
+    novel_photos: PositiveInt
+    test_photos: PositiveInt
+    least_base_photos: PositiveInt
+
+    @model_validator(mode="after")
+    def _leaves_photos_to_train_on(self) -> Self:
+        if min(self.base_photos, self.least_base_photos) <= self.test_photos:
+            raise ValueError("base_photos and least_base_photos must exceed test_photos")
+        return self
+
+
+class PaperLowshot(Settings):
+    splits: PositiveInt
+    validation_splits: PositiveInt
+    shapes: Shapes
+    shots: Counts
+    training: TrainBackbone
+    jittered_copies: PositiveInt
+    sgm_weight: PositiveFloat
+    classifier_steps: PositiveInt
+    classifier_learning_rate: PositiveFloat
+    examples: PositiveInt
+    sweep_clusters: Annotated[tuple[Batch, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    sweep_examples: Counts
+    candidates: Annotated[
+        tuple[Literal["convnet", "resnet10", "resnet50"], ...],
+        BeforeValidator(_as_list),
+        Field(min_length=1),
+    ]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if max(self.shots) > self.shapes.novel_photos:
+            raise ValueError("shots cannot exceed shapes.novel_photos")
+        if self.training.recipe != "softmax":
+            raise ValueError("training.recipe: the paper's is softmax")
+        return self
 
 
 class Config(Settings):
@@ -198,7 +251,7 @@ class Config(Settings):
     device: Literal["auto", "cpu", "cuda"]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     private: bool
-    experiment: Literal["recognizer", "paper-vae"]
+    experiment: Literal["recognizer", "paper-vae", "paper-lowshot"]
     protocol: Literal["lfw-open", "lfw-1680"] | None
     protocol_share: Annotated[float, Field(gt=0, le=1)]
     scale: str | None
@@ -214,6 +267,7 @@ class Config(Settings):
     evaluate: Evaluate
     tune: Tune
     paper_vae: PaperVae
+    paper_lowshot: PaperLowshot
 
     @field_validator("backbone")
     @classmethod

@@ -4,7 +4,7 @@ The step between two clusters of one person's photos, say from a frown to a smil
 over to somebody else by a small network.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -85,7 +85,9 @@ class Analogist(nn.Module):
 def generator_loss(
     made: Tensor, wanted: Tensor, logits: Tensor, people: Tensor, weight: float
 ) -> Tensor:
-    return weight * functional.mse_loss(made, wanted) + functional.cross_entropy(logits, people)
+    """Its two terms: squared error and classification."""
+    error = weight * functional.mse_loss(made, wanted)
+    return torch.stack([error, functional.cross_entropy(logits, people)])
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Hallucinator:
     analogies: Ints
     parameters: Floats
     unit_size: float  # features are divided by this, to suit the network
-    losses: list[float]
+    losses: list[list[float]]  # both terms, at each step
 
     @cached_property
     def network(self) -> Analogist:
@@ -122,7 +124,7 @@ def learn_hallucinator(
     people: Ints,
     settings: Hallucination,
     run: Run,
-    classifier: nn.Module | None = None,
+    classifier: Callable[[Tensor], Tensor] | None = None,
 ) -> Hallucinator:
     """`classifier` maps features to logits. Without one, it is the cosine to each class's mean."""
     centroids, owners = cluster(features, people, settings.clusters, run.seed)

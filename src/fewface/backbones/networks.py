@@ -1,6 +1,7 @@
 """The backbones as torch modules."""
 
 import bz2
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 from torchvision.models import resnet
+from torchvision.ops import Conv2dNormActivation
 
 from fewface.backbones.dlib_resnet import DlibResNet
 from fewface.backbones.registry import Backbone
@@ -21,12 +23,42 @@ class FaceResNet(resnet.ResNet):
             super().__init__(resnet.BasicBlock, [1, 1, 1, 1], zero_init_residual=True)
         else:
             super().__init__(resnet.Bottleneck, [3, 4, 6, 3], zero_init_residual=True)
-        self.width: int = self.fc.in_features  # type: ignore[has-type]
-        self.fc = nn.BatchNorm1d(self.width)
+        self.width = self.inplanes
+        self.fc: nn.Module = nn.BatchNorm1d(self.width)
         self.register_buffer("whitening", torch.eye(self.width))
 
     def forward(self, images: Tensor) -> Tensor:
         return super().forward(images) @ self.whitening
+
+
+class FaceConvNet(nn.Module):
+    """Six convolutions, then a linear layer in place of a ResNet's average. Faces are aligned, so
+    where a feature lies says much, and keeping that saves learning it from many photos."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        shapes = ((3, 32, 2), (32, 32, 1), (32, 64, 2), (64, 64, 1), (64, 128, 2), (128, 128, 1))
+        self.convolutions = nn.Sequential(
+            *(Conv2dNormActivation(before, after, 3, stride) for before, after, stride in shapes)
+        )
+        self.width = 256
+        self.linear = nn.Sequential(
+            nn.Flatten(), nn.Dropout(0.2), nn.Linear(128 * math.ceil(side / 8) ** 2, self.width)
+        )
+        self.fc: nn.Module = nn.BatchNorm1d(self.width)
+        self.register_buffer("whitening", torch.eye(self.width))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.fc(self.linear(self.convolutions(images))) @ self.whitening
+
+
+Trainable = FaceResNet | FaceConvNet
+
+
+def untrained(backbone: Backbone) -> Trainable:
+    if backbone.architecture == "convnet":
+        return FaceConvNet(backbone.side)
+    return FaceResNet(backbone.architecture)
 
 
 def build(backbone: Backbone, weights: Path) -> nn.Module:
@@ -44,9 +76,7 @@ def _build(backbone: Backbone, weights: Path) -> nn.Module:
         return DlibResNet(bz2.decompress(data) if data.startswith(b"BZh") else data)
     state: dict[str, Tensor] = torch.load(weights, map_location="cpu", weights_only=True)
     is_facenet = backbone.architecture == "facenet"
-    network = (
-        facenet_pytorch.InceptionResnetV1() if is_facenet else FaceResNet(backbone.architecture)
-    )
+    network = facenet_pytorch.InceptionResnetV1() if is_facenet else untrained(backbone)
     network.load_state_dict({k: v for k, v in state.items() if not k.startswith("logits.")})
     return network
 
@@ -64,6 +94,8 @@ def early_layers(backbone: Backbone, weights: Path) -> nn.ModuleList:
     if backbone.architecture == "facenet":
         stem = (net.conv2d_1a, net.conv2d_2a, net.conv2d_2b)
         return nn.ModuleList(_folded(layer.conv, layer.bn) for layer in stem)
+    if backbone.architecture == "convnet":
+        return nn.ModuleList(_folded(conv, norm) for conv, norm, _ in net.convolutions[:3])
     return nn.ModuleList([_folded(net.conv1, net.bn1), nn.Sequential(net.maxpool, net.layer1)])
 
 

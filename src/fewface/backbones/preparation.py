@@ -1,6 +1,5 @@
 """The backbone stage: from a file or from training, to weights that are pinned and known to run."""
 
-import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ from fewface.arrays import Ints, Pixels
 from fewface.backbones.embedder import Embedder, view
 from fewface.backbones.networks import build
 from fewface.backbones.registry import Backbone
-from fewface.backbones.training import train_resnet
+from fewface.backbones.training import Trained, train_network
 from fewface.backbones.training_loop import Run
 from fewface.backbones.triplet import tune_backbone
 from fewface.backbones.weights import Pinned, pin
@@ -43,14 +42,10 @@ def from_file(backbone: Backbone, file: Path, origin: str, hardware: Hardware) -
 
 def from_scratch(
     backbone: Backbone, faces: Sequence[Path], margin: float, settings: TrainBackbone, run: Run
-) -> tuple[nn.Module, str]:
+) -> tuple[Trained, str]:
     pixels, people = labelled_views(faces, backbone, margin)
-    steps = min(run.steps, math.ceil(settings.epochs * len(pixels) / settings.batch_size))
-    network, _ = train_resnet(
-        backbone.architecture, pixels, people, settings, replace(run, steps=steps)
-    )
     return (
-        network,
+        train_network(backbone, pixels, people, settings, run),
         f"trained from scratch on {len(pixels)} photos of {people.max() + 1} reference people",
     )
 
@@ -75,7 +70,11 @@ def labelled_views(faces: Sequence[Path], backbone: Backbone, margin: float) -> 
     names, people = np.unique(read_column(faces, "name")[rows], return_inverse=True)
     if len(names) < 2:
         raise FewfaceError("reference: a backbone cannot be trained on fewer than two people")
+    return read_views(faces, rows, backbone, margin), people
+
+
+def read_views(faces: Sequence[Path], rows: Ints, backbone: Backbone, margin: float) -> Pixels:
     pixels = np.empty((len(rows), backbone.side, backbone.side, 3), np.uint8)
     for index, crop in enumerate(read_crops(faces, rows)):
         pixels[index] = view(crop, backbone, margin)
-    return pixels, people
+    return pixels

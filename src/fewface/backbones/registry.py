@@ -23,7 +23,7 @@ DLIB_TEMPLATE = ((47.0, 45.1), (102.2, 45.1), (74.6, 77.6), (51.2, 106.2), (98.0
 @dataclass(frozen=True)
 class Backbone:
     name: str
-    architecture: Literal["facenet", "dlib", "onnx", "resnet10", "resnet50"]
+    architecture: Literal["facenet", "dlib", "onnx", "resnet10", "resnet50", "convnet"]
     side: int
     licence: str
     source: str
@@ -37,7 +37,7 @@ class Backbone:
 
     @property
     def is_trained_here(self) -> bool:
-        return self.architecture.startswith("resnet")
+        return self.architecture in ("resnet10", "resnet50", "convnet")
 
 
 def crop_margin(backbones: Iterable[Backbone]) -> float:
@@ -106,5 +106,6 @@ BACKBONES = {
         _ONNX,
         _TRAINED,
         replace(_TRAINED, name="resnet50", architecture="resnet50"),
+        replace(_TRAINED, name="convnet", architecture="convnet", side=64),
     )
 }

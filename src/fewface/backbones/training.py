@@ -1,17 +1,34 @@
-"""Training a ResNet from scratch on the reference people."""
+"""Training a backbone from scratch: by fewface's recipe, or by the low-shot paper's."""
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 
 from fewface.arrays import Ints, Pixels
-from fewface.backbones.networks import FaceResNet
-from fewface.backbones.training_loop import Run, as_images, train, warm_cosine
+from fewface.backbones.networks import Trainable, untrained
+from fewface.backbones.registry import Backbone
+from fewface.backbones.training_loop import (
+    Run,
+    as_images,
+    mixed_precision,
+    paper_sgd,
+    train,
+    warm_cosine,
+)
 from fewface.config import TrainBackbone
 
 COSINE_SCALE, COSINE_MARGIN = 16, 0.25
+
+
+class Trained(NamedTuple):
+    network: Trainable
+    classifier: nn.Linear  # takes the network's output only under the softmax recipe
+    losses: list[float]
 
 
 def jitter(images: Tensor, light: bool = True) -> Tensor:
@@ -40,33 +57,74 @@ def margin_loss(features: Tensor, classes: Tensor, people: Tensor) -> Tensor:
     return functional.cross_entropy(COSINE_SCALE * (cosines - margins), people)
 
 
-def train_resnet(
-    architecture: str, faces: Pixels, people: Ints, settings: TrainBackbone, run: Run
-) -> tuple[FaceResNet, list[float]]:
+def squared_gradient_magnitude(features: Tensor, logits: Tensor, people: Tensor) -> Tensor:
+    """How far each example alone would move a linear classifier (Hariharan and Girshick, 2017).
+    Where that is little, a few examples give much the classifier that all of them do."""
+    errors = logits.float().softmax(1) - functional.one_hot(people, logits.shape[1])
+    return (errors.square().sum(1) * features.float().square().sum(1)).mean()
+
+
+def train_network(
+    backbone: Backbone, faces: Pixels, people: Ints, settings: TrainBackbone, run: Run
+) -> Trained:
+    """For `settings.epochs`, or `run.steps` if that is less."""
+    steps = math.ceil(settings.epochs * len(faces) / settings.batch_size)
     torch.manual_seed(run.seed)
-    network = FaceResNet(architecture)
+    network = untrained(backbone)
     classifier = nn.Linear(network.width, int(people.max()) + 1, bias=False)
     model = nn.ModuleList([network, classifier])
     model.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     pixels, labels = (torch.from_numpy(array).to(run.device) for array in (faces, people))
+    recipe = {"margin": _by_margin, "softmax": _by_softmax}[settings.recipe]
+    losses = recipe(model, pixels, labels, settings, replace(run, steps=min(run.steps, steps)))
+    return Trained(network.eval(), classifier, losses)
+
+
+def _by_margin(
+    model: nn.ModuleList, pixels: Tensor, labels: Tensor, settings: TrainBackbone, run: Run
+) -> list[float]:
+    network, classifier = model
     # Half way between drawing photos evenly and drawing people evenly.
     chances = labels.bincount()[labels].float().rsqrt()
 
     def batch_loss() -> Tensor:
         batch = chances.multinomial(settings.batch_size, replacement=True)
         features = network(jitter(as_images(pixels[batch])))
-        return margin_loss(features, classifier.weight, labels[batch])
+        return margin_loss(features, classifier.get_parameter("weight"), labels[batch])
 
     optimizer = torch.optim.AdamW(
         model.parameters(), settings.learning_rate, weight_decay=0.05, fused=True
     )
     losses = train(model, optimizer, batch_loss, run, warm_cosine)
     _whiten(network, pixels)
-    return network, losses
+    return losses
+
+
+def _by_softmax(
+    model: nn.ModuleList, pixels: Tensor, labels: Tensor, settings: TrainBackbone, run: Run
+) -> list[float]:
+    network, classifier = model
+    # The paper's features come straight from a ReLU. Untrained, this batch norm changes nothing.
+    last_norm, network.fc = network.fc, nn.Identity()
+
+    def batch_loss() -> Tensor:
+        batch = torch.randperm(len(labels), device=run.device)[: settings.batch_size]
+        features = network(as_images(pixels[batch]))
+        logits = classifier(features)
+        penalty = settings.sgm_weight * squared_gradient_magnitude(features, logits, labels[batch])
+        return functional.cross_entropy(logits, labels[batch]) + penalty
+
+    losses = train(model, paper_sgd(model, settings.learning_rate), batch_loss, run, warm_cosine)
+    # After a few dozen steps, batch norm's running averages still lag far behind the weights.
+    batches = torch.randperm(len(labels))[:1024].tensor_split(math.ceil(len(labels[:1024]) / 128))
+    with mixed_precision(run.device):
+        update_bn((as_images(pixels[batch]) for batch in batches), network)
+    network.fc = last_norm
+    return losses
 
 
 @torch.no_grad()
-def _whiten(network: FaceResNet, pixels: Tensor) -> None:
+def _whiten(network: nn.Module, pixels: Tensor) -> None:
     """Trained on few people, a network uses about as few dimensions. There strangers match so
     closely by chance that a safe threshold names nobody, so those dimensions are turned down."""
     features = torch.cat([network(as_images(batch)) for batch in pixels.split(256)])

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -46,17 +47,22 @@ def warm_cosine(done: float) -> float:
     return min(1, 0.1 + done * 18) * (1 + math.cos(math.pi * done)) / 2
 
 
+def paper_sgd(model: nn.Module, learning_rate: float) -> torch.optim.SGD:
+    """With the low-shot paper's momentum and weight decay."""
+    return torch.optim.SGD(model.parameters(), learning_rate, 0.9, weight_decay=1e-4, fused=True)
+
+
 def train(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
     batch_loss: Callable[[], Tensor],
     run: Run,
     schedule: Callable[[float], float] | None = None,
-) -> list[float]:
-    """Minimise `batch_loss`, which draws its batch from torch's generator. Returns each loss."""
+) -> list[Any]:
+    """Minimise `batch_loss`, which draws its batch from torch's generator, and may be a vector of
+    terms. Returns its value at each step."""
     rates = [group["lr"] for group in optimizer.param_groups]
-    losses = torch.zeros(run.steps, device=run.device)
-    first = 0
+    losses, first = torch.zeros(0), 0
     if run.checkpoint and run.checkpoint.exists():
         state = torch.load(run.checkpoint, map_location=run.device, weights_only=True)
         model.load_state_dict(state["model"])
@@ -73,8 +79,10 @@ def train(
         optimizer.zero_grad()
         with mixed_precision(run.device):
             loss = batch_loss()
-        loss.backward()
+        loss.sum().backward()
         optimizer.step()
+        if not step:
+            losses = torch.zeros(run.steps, *loss.shape, device=run.device)
         losses[step] = loss.detach()
         if run.checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}

@@ -18,16 +18,22 @@ STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def new_plot(
-    x_label: str, y_label: str, size: tuple[float, float] = (4.8, 3.3)
-) -> tuple[Figure, Axes]:
+def new_panels(
+    titles: Sequence[str],
+    x_label: str,
+    y_label: str,
+    size: tuple[float, float],
+    share_y: bool = True,
+) -> tuple[Figure, list[Axes]]:
     figure = Figure(size, layout="constrained")
-    axes = figure.subplots()
-    axes.set(xlabel=x_label, ylabel=y_label)
-    axes.grid(alpha=0.25)
-    axes.set_axisbelow(True)
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    (panels,) = figure.subplots(1, len(titles), sharey=share_y, squeeze=False)
+    panels[0].set_ylabel(y_label)
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set_title(title, fontsize=10)
+        axes.set(xlabel=x_label, axisbelow=True)
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, list(panels)
 
 
 def as_png(figure: Figure) -> bytes:
@@ -42,7 +48,7 @@ def data_uri(png: bytes) -> str:
 
 def curves(points: dict[str, dict[Any, float]], x_label: str, y_label: str) -> str:
     """A line for each system, over a logarithmic x."""
-    figure, axes = new_plot(x_label, y_label)
+    figure, (axes,) = new_panels([""], x_label, y_label, (4.8, 3.3))
     for system, curve in points.items():
         xs = [float(x) for x in curve]
         axes.plot(xs, list(curve.values()), label=system, markersize=4, **STYLES[system])

@@ -7,11 +7,12 @@ from pathlib import Path
 from fewface.config import Config
 from fewface.downloads import Download
 from fewface.errors import UsageError
+from fewface.evaluate.cuts import Cut
 from fewface.evaluate.protocols import LFW_PHOTOS
 from fewface.files import cache_folder, digest
 from fewface.photos import celeba, datasets
 from fewface.workflow.graph import Graph, Place, Step
-from fewface.workflow.sources import Source
+from fewface.workflow.sources import CutSource, Source
 
 SAMPLE_PHOTOS = 200  # in its largest role
 
@@ -113,3 +114,27 @@ class PhotoSets:
         root = cache_folder() / "stages" / f"{key}-{digest(source)}"
         state = digest(source) if download else source.state()
         return PhotoSet(key, Place(root, True, state[:8]), shards, download)
+
+
+class CutSets(PhotoSets):
+    """The base people are the reference, and the novel people are enrolled."""
+
+    def __init__(self, config: Config, graph: Graph, work: Place, cut: Cut) -> None:
+        super().__init__(config, graph, work)
+        self._cut = cut
+
+    @cached_property
+    def enrolled(self) -> PhotoSet:
+        return self._from_cut("enrolled")
+
+    @cached_property
+    def test(self) -> PhotoSet:
+        return self._from_cut("test")
+
+    @cached_property
+    def reference(self) -> PhotoSet:
+        return self._from_cut("reference")
+
+    def _from_cut(self, role: str) -> PhotoSet:
+        folder, step = (self._config.photos, None) if self._config.photos else self.whole_lfw()
+        return self.listed(role, CutSource(folder, cut=self._cut, role=role), step)

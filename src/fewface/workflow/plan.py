@@ -13,6 +13,7 @@ from fewface.files import cache_folder, sha256
 from fewface.photos.datasets import LFW_PAIRS
 from fewface.photos.listing import list_names
 from fewface.workflow.graph import Graph, Place, Step
+from fewface.workflow.paper_lowshot import plan_paper_lowshot
 from fewface.workflow.paper_vae import plan_paper_vae
 from fewface.workflow.photo_sets import fetch
 from fewface.workflow.sources import forget_listings
@@ -27,6 +28,14 @@ PUBLISHED = {
         "paper-vae/sweep.csv",
         "paper-vae/verification.csv",
     ),
+    "paper-lowshot": (
+        "paper-lowshot/report.html",
+        "paper-lowshot/ablation.csv",
+        "paper-lowshot/gains.csv",
+        "paper-lowshot/sweep.csv",
+        "paper-lowshot/larger_set.csv",
+        "paper-lowshot/validation.csv",
+    ),
 }
 
 
@@ -40,13 +49,15 @@ class Plan(Graph):
         forget_listings()
         stages = Stages(config, self, Place(RESULTS / "stages" / config.experiment))
         if config.experiment == "recognizer":
-            last = _recognizer(stages)
+            # With the backbones as targets, a run puts their weights back in an emptied cache.
+            last = [_recognizer(stages), *stages.backbones]
             _tuning(stages)
+        elif config.experiment == "paper-vae":
+            last = [plan_paper_vae(stages), *stages.backbones]
         else:
-            last = plan_paper_vae(stages)
+            last = [plan_paper_lowshot(stages)]
         self.results = [str(RESULTS / name) for name in PUBLISHED[config.experiment]]
-        # With the backbones as targets, a run puts their weights back in an emptied cache.
-        self.targets = [str(step.path) for step in (last, *stages.backbones)]
+        self.targets = [str(step.path) for step in last]
 
     def for_every_job(self) -> dict[str, Any]:
         files = {name: str(file) for name, file in self.config.weights.items()}
@@ -87,9 +98,10 @@ def _recognizer(stages: Stages) -> Step:
     config, graph, work = stages.config, stages.graph, stages.work
     enrolled = stages.enrolled.needs()
     # The model records the settings that made it, and no others.
-    unrelated = {"test", "evaluate", "tune", "paper_vae", "device", "experiment", "scale", "align"}
+    unrelated = {"test", "evaluate", "tune", "device", "experiment", "scale", "align"}
+    papers = {"paper_vae", "paper_lowshot"}
     paths = {"photos", "reference", "lfw", "vae_photos", "celeba", "weights"}
-    made_with = config.model_dump(mode="json", exclude=unrelated | paths)
+    made_with = config.model_dump(mode="json", exclude=unrelated | papers | paths)
     model = graph.add(
         "calibrate",
         work,

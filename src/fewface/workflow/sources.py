@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from fewface.errors import FewfaceError
+from fewface.evaluate.cuts import Cut
 from fewface.evaluate.protocols import split_lfw
 from fewface.files import digest
 from fewface.photos.listing import Labelled, find_photos, list_people, photo_key
@@ -38,6 +39,14 @@ class Source:
         return [replace(self, shard=shard, shards=shards) for shard in range(shards)]
 
 
+@dataclass(frozen=True, kw_only=True)
+class CutSource(Source):
+    """One role in one of the low-shot paper's sets."""
+
+    cut: Cut
+    role: str
+
+
 # Listings and file states are read once for a plan, however many of its steps ask.
 _key = cache(photo_key)
 
@@ -45,6 +54,12 @@ _key = cache(photo_key)
 def forget_listings() -> None:
     _key.cache_clear()
     _list.cache_clear()
+    _roles.cache_clear()
+
+
+@cache
+def _roles(folder: Path, cut: Cut) -> dict[str, list[Labelled]]:
+    return cut.roles(_list(Source(folder)))
 
 
 @cache
@@ -55,6 +70,8 @@ def _list(source: Source) -> list[Labelled]:
         spread = (paths[index * len(paths) // count] for index in range(count))
         # Names that are serial numbers would crowd into a few shards.
         return [Labelled(digest(Path(path).name), path) for path in spread]
+    if isinstance(source, CutSource):
+        return _roles(source.folder, source.cut)[source.role]
     if source.lfw:
         protocol, role, share = source.lfw
         return split_lfw(_list(Source(source.folder)), protocol, share)[role]

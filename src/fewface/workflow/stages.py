@@ -9,10 +9,11 @@ from fewface.augment.kinds import FROM_VAE, LEARNT
 from fewface.backbones.registry import BACKBONES, Backbone, crop_margin
 from fewface.backbones.weights import PUBLISHED
 from fewface.config import Config, Generate
+from fewface.evaluate.cuts import Cut
 from fewface.files import cache_folder, digest, sha256
 from fewface.photos import celeba
 from fewface.workflow.graph import Graph, Place, Step
-from fewface.workflow.photo_sets import PhotoSet, PhotoSets, fetch
+from fewface.workflow.photo_sets import CutSets, PhotoSet, PhotoSets, fetch
 
 MOST_FACES = 64  # in a photo that is enrolled from
 
@@ -38,11 +39,11 @@ class Chain:
 class Stages:
     """Each property adds its steps to the graph when it is first asked for."""
 
-    def __init__(self, config: Config, graph: Graph, work: Place) -> None:
-        self.config, self.graph, self.work = config, graph, work
-        self.sets = PhotoSets(config, graph, work)
-        self._registered = [self._backbone_entry(name) for name in config.backbone]
-        self._margin = crop_margin(self._registered)
+    def __init__(self, config: Config, graph: Graph, work: Place, cut: Cut | None = None) -> None:
+        self.config, self.graph, self.work, self._cut = config, graph, work, cut
+        self.sets = CutSets(config, graph, work, cut) if cut else PhotoSets(config, graph, work)
+        self.registered = [self._backbone_entry(name) for name in config.backbone]
+        self._margin = crop_margin(self.registered)
 
     def changing(self, **changes: Any) -> "Stages":
         """The same stages under other settings. A dict changes some keys of its section."""
@@ -52,12 +53,14 @@ class Stages:
             else value
             for key, value in changes.items()
         }
-        return Stages(self.config.model_copy(update=updates), self.graph, self.work)
+        return Stages(self.config.model_copy(update=updates), self.graph, self.work, self._cut)
 
     def _backbone_entry(self, name: str) -> Backbone:
-        if name != "onnx":
-            return BACKBONES[name]
         entry, onnx = BACKBONES[name], self.config.onnx
+        if entry.is_trained_here:
+            return replace(entry, side=self.config.train_backbone.side or entry.side)
+        if name != "onnx":
+            return entry
         template = tuple(
             (x * onnx.side / entry.side, y * onnx.side / entry.side)
             for x, y in entry.template or ()
@@ -133,7 +136,7 @@ class Stages:
 
     @cached_property
     def backbones(self) -> list[Step]:
-        steps = [self._backbone(entry) for entry in self._registered]
+        steps = [self._backbone(entry) for entry in self.registered]
         if self.config.triplet.steps:
             needs = {"start": steps[0], "faces": self.aligned(self.sets.reference).faces}
             steps[0] = self.graph.add(

@@ -1,0 +1,20 @@
+# Sarma and Ganesh, "Low-Shot Learning for Face Recognition", on LFW or on `--config photos=DIR`.
+# docs/paper-lowshot.md explains each choice that the paper leaves open.
+experiment: paper-lowshot
+scale: quick
+
+generate:
+  measured_attributes: [Head_Turn, Mouth_Width, Light_Direction, Exposure]
+
+scales:
+  quick:
+    train_backbone: {side: 64, epochs: 80, most_steps: 1000, batch_size: 32}
+    train_vae: {steps: 800}
+  full:
+    train_backbone: {epochs: 200, batch_size: 32}
+    train_vae: {most_epochs: null}
+    paper_lowshot:
+      splits: 10
+      validation_splits: 3
+      training: {side: 300}
+      classifier_steps: 3000

@@ -1,0 +1,85 @@
+"""The low-shot paper's sets, cut from any folder of people.
+
+A base person is never a novel one, and a photo that is tested on is never trained on or used to
+choose anything, in whichever set.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle, groupby, islice
+from pathlib import Path
+from typing import Literal
+
+from fewface.config import Shapes
+from fewface.errors import UsageError
+from fewface.files import digest
+from fewface.photos.listing import Labelled
+
+Person = list[Labelled]
+SET_ASIDE = 6  # one novel person in so many serves validation alone
+
+
+@dataclass(frozen=True)
+class Cut:
+    shapes: Shapes
+    seed: int
+    purpose: Literal["split", "validation", "larger"]
+    number: int = 0
+
+    def roles(self, photos: Sequence[Labelled]) -> dict[str, list[Labelled]]:
+        """Base training photos (reference), novel ones (enrolled), and everyone's test photos."""
+        shapes, tested = self.shapes, self.shapes.test_photos
+        base, novel, set_aside = self._pools(photos)
+        if self.purpose != "larger":
+            base = _having(base, shapes.base_photos + tested, shapes.base_people, "base")
+            base = sorted(base, key=lambda own: self._lot(self.purpose, self.number, own[0].name))
+            base = base[: shapes.base_people]
+        if self.purpose == "split":
+            novel = _having(novel, shapes.novel_photos + tested, shapes.novel_people, "novel")
+            novel = self._turn(sorted(novel, key=lambda own: self._lot(own[0].name)))
+        elif self.purpose == "validation":
+            novel = _having(
+                set_aside, shapes.novel_photos + 1, shapes.novel_people, "further novel"
+            )
+            base, novel = [own[tested:] for own in base], self._turn(novel)
+        reference = [own[tested:][: shapes.base_photos] for own in base]
+        enrolled = [own[: shapes.novel_photos] for own in novel]
+        test = [own[:tested] for own in base] + [n[shapes.novel_photos :][:tested] for n in novel]
+        roles = {"reference": reference, "enrolled": enrolled, "test": test}
+        return {role: [p for own in people for p in own] for role, people in roles.items()}
+
+    def _pools(self, photos: Sequence[Labelled]) -> tuple[list[Person], list[Person], list[Person]]:
+        """Base, novel and validation people, those with the most photos first."""
+        shapes = self.shapes
+        everyone = (list(own) for _, own in groupby(sorted(photos), lambda photo: photo.name))
+        people = [
+            sorted(own, key=lambda photo: self._lot(photo.name, Path(photo.path).name))
+            for own in everyone
+            if len(own) > shapes.novel_photos
+        ]
+        people.sort(key=lambda own: (-len(own), self._lot(own[0].name)))
+        # Where everyone has many photos, half of them still have to be novel.
+        base = [own for own in people[: len(people) // 2] if len(own) >= shapes.least_base_photos]
+        rest = people[len(base) :]
+        step = max(2, min(SET_ASIDE, len(rest) // shapes.novel_people))
+        set_aside = rest[step - 1 :: step]
+        del rest[step - 1 :: step]
+        return base, rest, set_aside
+
+    def _turn(self, people: list[Person]) -> list[Person]:
+        """Splits share no novel person until everyone has had a turn."""
+        count = self.shapes.novel_people
+        return list(islice(cycle(people), self.number * count, (self.number + 1) * count))
+
+    def _lot(self, *names: object) -> str:
+        return digest(self.seed, *names)
+
+
+def _having(people: list[Person], photos: int, wanted: int, role: str) -> list[Person]:
+    found = [own for own in people if len(own) >= photos]
+    if len(found) < wanted:
+        raise UsageError(
+            f"paper_lowshot.shapes: {wanted} {role} people with {photos} photos each are needed, "
+            f"and there are {len(found)}"
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Sarma and Ganesh, "Low-Shot Learning for Face Recognition"."""

@@ -1,0 +1,68 @@
+"""The arms whose network is trained on everyone whom it must tell apart."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from fewface.arrays import Floats, Pixels, unit
+from fewface.backbones.preparation import read_views
+from fewface.backbones.registry import Backbone
+from fewface.backbones.training import jitter, train_network
+from fewface.backbones.training_loop import Run, as_images, mixed_precision
+from fewface.config import TrainBackbone
+from fewface.errors import FewfaceError
+from fewface.faces.face_table import main_rows
+from fewface.papers.lowshot.methods import MIRRORED_MEAN, SOFTMAX
+from fewface.papers.lowshot.scoring import Roll, class_means
+
+
+def run_end_to_end(
+    base: Sequence[Path],
+    novel: Sequence[Path],
+    test: Sequence[Path],
+    backbone: Backbone,
+    settings: TrainBackbone,
+    copies: tuple[int, int],
+    run: Run,
+) -> dict[str, Any]:
+    """`base` or `novel` may be empty. `copies` of each base and novel photo are added, jittered."""
+    roll, faces = Roll(base, novel, test), [*base, *novel]
+    rows, test_rows = main_rows(faces), main_rows(test)
+    people = roll.people(faces)[rows]
+    if len(np.unique(people)) < 2 or not len(test_rows):
+        raise FewfaceError("photos: too few of them show a face to train and test a network")
+    pixels = read_views(faces, rows, backbone, backbone.margin)
+    tests = read_views(test, test_rows, backbone, backbone.margin)
+
+    sources = np.arange(len(rows)).repeat(np.array(copies)[roll.is_novel[people].astype(int)])
+    everything = np.concatenate([pixels, jittered(pixels[sources], run.seed)])
+    trained = train_network(backbone, everything, np.r_[people, people[sources]], settings, run)
+
+    @torch.no_grad()
+    def embed(views: Pixels) -> Floats:
+        batches = torch.from_numpy(views.copy()).to(run.device).split(64)
+        with mixed_precision(run.device):
+            features = torch.cat([trained.network(as_images(batch)) for batch in batches])
+        return unit(features.float().cpu().numpy())
+
+    if settings.recipe == "softmax":  # it has no bias, so a feature's length decides nothing
+        own, tested = embed(pixels), embed(tests)
+        name, classes = SOFTMAX, trained.classifier.weight.numpy(force=True)
+    else:
+        own, tested = (unit(embed(x) + embed(x[:, :, ::-1])) for x in (pixels, tests))
+        name, classes = MIRRORED_MEAN, class_means(own, people, len(roll.is_novel))
+    guessed, test_guessed = ((features @ classes.T).argmax(1) for features in (own, tested))
+    scores = roll.score(people, guessed, test_rows, test_guessed)
+    return {"scores": [(name, 0, scores)], "losses": trained.losses}
+
+
+def jittered(pixels: Pixels, seed: int) -> Pixels:
+    """The paper's edits: rotation, crop and scale, and flip. It left out brightness."""
+    if not len(pixels):
+        return pixels
+    torch.manual_seed(seed)
+    images = jitter(torch.from_numpy(pixels).permute(0, 3, 1, 2).float(), light=False)
+    return images.permute(0, 2, 3, 1).round().byte().numpy()

@@ -1,0 +1,185 @@
+"""From every job's scores to the tables, with the paper's figures beside ours."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewface.config import PaperLowshot
+from fewface.papers.lowshot import methods
+from fewface.papers.lowshot.methods import CLASS_SETS, Arm, Classes, Classifier
+from fewface.papers.lowshot.scoring import Scores
+from fewface.papers.tables import Row, measured
+
+# Training and test accuracy, as published.
+PAPER_END_TO_END = {"base": (100, 82), "novel": (100, 32), "both": (100, 58.9)}
+PAPER_JITTERED = {"novel": (100, 38.7), "both": (98.89, 60.43)}
+PAPER_LINEAR = {"base": (100, 72), "novel": (100, 36.43), "both": (100, 59.2)}
+PAPER_HALLUCINATED = {"novel": (100, 40.8), "both": (100, 62.14)}
+PAPER_SWEEP = {(10, 10): 40.8, (5, 10): 28.5, (5, 20): 24.7}  # by clusters and examples
+
+
+class Method(NamedTuple):
+    network: str
+    classifier: str
+    is_separate: bool = False  # a network for each class set, where others have one for all
+
+    def __str__(self) -> str:
+        if self.classifier != methods.SOFTMAX:
+            return f"{self.network}: {self.classifier}"
+        return self.network + ("" if self.is_separate else ": one network")
+
+
+def frozen(network: str, *classifier: Any) -> Method:
+    return Method(network, str(Classifier(*classifier)))
+
+
+class Results:
+    def __init__(
+        self, outcomes: Sequence[tuple[Arm, dict[str, Any]]], settings: PaperLowshot, clusters: int
+    ) -> None:
+        self.outcomes, self.settings, self._clusters = outcomes, settings, clusters
+        # By purpose, method, who was trained on and (in the larger set) shots: each split's.
+        self._runs: dict[tuple[str, Method, Classes, int], list[Scores]] = defaultdict(list)
+        for arm, outcome in outcomes:
+            for classifier, shots, scores in outcome["scores"]:
+                key = arm.purpose, Method(arm.network, classifier), arm.trained_on or "both"
+                self._runs[*key, shots if arm.purpose == "larger" else 0].append(scores)
+        self.linear = frozen(methods.RESNET_10)
+        self.hallucinating = self._hallucinating(methods.RESNET_10)
+        self.end_to_end, self.jittered = (
+            Method(network, methods.SOFTMAX, True)
+            for network in (methods.END_TO_END, methods.JITTERED)
+        )
+        self.best = max(
+            self._methods("validation"),
+            key=lambda method: np.mean(self.accuracies(method, "both", "validation")),
+        )
+
+    def accuracies(
+        self,
+        method: Method,
+        classes: Classes,
+        purpose: str = "split",
+        shots: int = 0,
+        part: str = "test",
+    ) -> list[float]:
+        """Of each split, with every person counting equally. In the larger set, of each person."""
+        trained_on = classes if method.is_separate else "both"
+        runs = self._runs[purpose, method._replace(is_separate=False), trained_on, shots]
+        groups = ("base", "novel") if classes == "both" else (classes,)
+        people = [[each for group in groups for each in run[part][group]] for run in runs]
+        return people[0] if purpose == "larger" else [float(np.mean(own)) for own in people]
+
+    def ablation(self) -> list[Row]:
+        shapes = self.settings.shapes
+        counts = {"base": shapes.base_people, "novel": shapes.novel_people}
+        rows = []
+        for method, classes in product(self._reported(), CLASS_SETS):
+            paper_train, paper = self._published(method).get(classes, (None, None))
+            ways = counts.get(classes) if method.is_separate else None
+            row = self._row(method, classes, paper)
+            rows.append(
+                row
+                | {"paper_train": paper_train, "competing": ways or sum(counts.values())}
+                | {"best": method == self.best}
+            )
+        return rows
+
+    def gains(self) -> list[Row]:
+        """Differences within each split, which vary far less than the splits do."""
+        rows = []
+        for (method, control), classes in product(self._comparisons(), CLASS_SETS[1:]):
+            ours = np.subtract(self.accuracies(method, classes), self.accuracies(control, classes))
+            theirs = [self._published(each).get(classes) for each in (method, control)]
+            paper = theirs[0] and theirs[1] and round(theirs[0][1] - theirs[1][1], 2)
+            names = {"method": str(method), "over": str(control), "classes": classes}
+            rows.append(names | measured(ours, paper))
+        return rows
+
+    def sweep(self) -> list[Row]:
+        def novel(*classifier: Any) -> list[float]:
+            return self.accuracies(frozen(methods.RESNET_10, True, *classifier), "novel")
+
+        return [
+            {"clusters": clusters, "examples": count}
+            | measured(novel("hallucination", count, clusters), PAPER_SWEEP.get((clusters, count)))
+            | {"copies": round(np.mean(novel("copies", count)), 2)}
+            for clusters, count in product(
+                self.settings.sweep_clusters, self.settings.sweep_examples
+            )
+        ]
+
+    def larger_set(self) -> list[Row]:
+        cells = product(self._methods("larger"), self.settings.shots, CLASS_SETS)
+        rows = (
+            self._row(method, classes, None, "larger", shots) for method, shots, classes in cells
+        )
+        return [{"people" if k == "runs" else k: v for k, v in row.items()} for row in rows]
+
+    def validation(self) -> list[Row]:
+        return [
+            self._row(method, classes, None, "validation") | {"best": method == self.best}
+            for method, classes in product(self._methods("validation"), CLASS_SETS)
+        ]
+
+    def _row(
+        self,
+        method: Method,
+        classes: Classes,
+        paper: float | None,
+        purpose: str = "split",
+        shots: int = 0,
+    ) -> Row:
+        train = np.mean(self.accuracies(method, classes, purpose, shots, "train"))
+        return (
+            {"method": str(method), "classes": classes}
+            | ({"shots": shots} if shots else {})
+            | {"train": round(train, 2)}
+            | measured(self.accuracies(method, classes, purpose, shots), paper)
+        )
+
+    def _methods(self, purpose: str) -> list[Method]:
+        return list(dict.fromkeys(key[1] for key in self._runs if key[0] == purpose))
+
+    def _reported(self) -> list[Method]:
+        """All but the sweep's own cells, which are what the larger set leaves out."""
+        larger, whole = self._methods("larger"), (methods.SOFTMAX, methods.MIRRORED_MEAN)
+        ran = [
+            each for each in self._methods("split") if each in larger or each.classifier in whole
+        ]
+        return [self.end_to_end, self.jittered, *ran]
+
+    def _hallucinating(self, network: str) -> Method:
+        return frozen(network, True, "hallucination", self.settings.examples, self._clusters)
+
+    def _published(self, method: Method) -> dict[str, tuple[float, float]]:
+        figures: dict[Method, Any] = {
+            self.end_to_end: PAPER_END_TO_END,
+            self.jittered: PAPER_JITTERED,
+            self.linear: PAPER_LINEAR,
+        }
+        if (self._clusters, self.settings.examples) == (10, 10):
+            figures[self.hallucinating] = PAPER_HALLUCINATED
+        return figures.get(method, {})
+
+    def _comparisons(self) -> Iterator[tuple[Method, Method]]:
+        resnet, settings = methods.RESNET_10, self.settings
+        yield self.jittered, self.end_to_end
+        yield self.jittered._replace(is_separate=False), self.end_to_end._replace(is_separate=False)
+        yield self.linear, self.end_to_end
+        yield self.linear, self.end_to_end._replace(is_separate=False)
+        yield self.hallucinating, self.linear
+        yield self.hallucinating, frozen(resnet, True, "copies", settings.examples)
+        yield self.hallucinating, frozen(resnet, False)
+        many = settings.shapes.base_photos
+        for kind in ("residual", "whole"):
+            yield frozen(resnet, True, kind, many), frozen(resnet, True, "copies", many)
+            yield frozen(resnet, False, kind, many), frozen(resnet, False)
+        for network in (methods.SGM, methods.RESNET_50, methods.PRETRAINED):
+            if frozen(network) in self._methods("split"):
+                yield frozen(network), self.linear
+                yield self._hallucinating(network), frozen(network)
+        yield self.best, self.hallucinating

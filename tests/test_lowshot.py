@@ -1,0 +1,229 @@
+"""The low-shot paper: its sets, its scoring, and every arm at a tiny size."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.pictures import copy
+from support.running import ROOT, rows_of, snakemake
+
+from fewface.config import load_config, merged, read_yaml
+from fewface.errors import UsageError
+from fewface.evaluate.cuts import Cut
+from fewface.papers.lowshot import methods
+from fewface.papers.lowshot.frozen import fill_up
+from fewface.papers.lowshot.methods import Arm
+from fewface.papers.lowshot.results import Results
+from fewface.papers.lowshot.scoring import Roll
+from fewface.photos.listing import Labelled
+from fewface.tables import write_table
+from fewface.workflow.plan import Plan
+
+SETTINGS = load_config().paper_lowshot
+SHAPES = SETTINGS.shapes
+
+
+def listing(counts):
+    return [
+        Labelled(f"p{person}", f"/photos/p{person}/{number}.jpg")
+        for person, count in enumerate(counts)
+        for number in range(count)
+    ]
+
+
+def names(*groups):
+    return {photo.name for group in groups for photo in group}
+
+
+def table(folder, name):
+    return rows_of((folder / "results" / "paper-lowshot" / name).read_text())
+
+
+@given(
+    st.lists(st.integers(50, 70), min_size=9, max_size=30),
+    st.lists(st.integers(15, 70), min_size=10, max_size=20),
+    st.lists(st.integers(1, 14), max_size=20),
+    st.integers(0, 99),
+)
+def test_nothing_that_is_tested_on_is_trained_on_or_chosen_on(many, some, few, seed):
+    photos = listing(many + some + few)
+    splits, validations = (
+        [Cut(SHAPES, seed, purpose, number).roles(photos) for number in range(3)]
+        for purpose in ("split", "validation")
+    )
+    reported = [*splits, Cut(SHAPES, seed, "larger").roles(photos)]
+    everything = reported + validations
+    tested = {photo for roles in reported for photo in roles["test"]}
+    assert not tested & {p for roles in everything for p in roles["reference"] + roles["enrolled"]}
+    assert not tested & {photo for roles in validations for photo in roles["test"]}
+    assert not names(*(r["reference"] for r in everything)) & names(
+        *(r["enrolled"] for r in everything)
+    )
+    for roles in validations:
+        assert not set(roles["test"]) & {*roles["reference"], *roles["enrolled"]}
+
+
+def test_splits_have_the_stated_shape_and_differ():
+    photos = listing([60] * 12 + [25] * 20 + [16] * 30 + [7] * 30 + [5] * 50)
+    splits = [Cut(SHAPES, 0, "split", number).roles(photos) for number in range(5)]
+    for roles in splits:
+        sizes = [sorted(Counter(p.name for p in group).values()) for group in roles.values()]
+        assert sizes == [[40] * 9, [5] * 5, [10] * 14]
+    assert len(names(*(roles["enrolled"] for roles in splits))) == 25
+    assert len({frozenset(roles["reference"]) for roles in splits}) > 1
+    larger = Cut(SHAPES, 0, "larger").roles(photos[::-1])
+    assert (len(names(larger["reference"])), len(names(larger["enrolled"]))) == (32, 50)
+
+
+@pytest.mark.parametrize(
+    ("counts", "message"),
+    [
+        ([60] * 8 + [16] * 30, "9 base people with 50 photos each are needed, and there are 8"),
+        ([60] * 9 + [14] * 30, "5 novel people with 15 photos each are needed, and there are 0"),
+        ([1] * 100, "9 base people with 50 photos each are needed, and there are 0"),
+    ],
+)
+def test_too_few_photos_are_refused_with_the_counts(counts, message):
+    with pytest.raises(UsageError, match=message):
+        Cut(SHAPES, 0, "split").roles(listing(counts))
+
+
+def test_a_faceless_photo_is_a_miss_and_a_copy_of_a_training_photo_is_left_out(tmp_path):
+    tables = {"base": ("zz", "12"), "novel": ("a", "3"), "test": ("zzzaaa", "451678")}
+    for role, (people, digests) in tables.items():
+        write_table(tmp_path / role, [{"name": list(people), "digest": list(digests)}])
+    roll = Roll(*([tmp_path / role] for role in tables))
+    found, guessed = np.array([0, 1, 2, 3, 4]), np.array([0, 1, 0, 1, 1])
+    scores = roll.score(np.array([0, 0, 1]), np.array([0, 1, 1]), found, guessed)
+    assert scores["train"] == {"base": [50], "novel": [100]}
+    assert scores["test"] == {"base": [50], "novel": [pytest.approx(200 / 3)]}
+
+
+def test_people_are_filled_up_from_their_photos_by_turns():
+    assert fill_up(np.array([7, 7, 8, 9, 9, 9, 9, 9, 9]), 5).tolist() == [0, 1, 0, 2, 2, 2, 2]
+
+
+def test_the_best_arm_is_chosen_on_validation_and_reported_on_the_splits():
+    def outcome(purpose, network, base, novel):
+        scores = {"base": [base] * 9, "novel": [novel] * 5}
+        return Arm(purpose, network, "both"), {
+            "scores": [(methods.MIRRORED_MEAN, 0, {"train": scores, "test": scores})]
+        }
+
+    results = Results(
+        [
+            outcome("validation", "first", 50, 50),
+            outcome("validation", "second", 60, 60),
+            outcome("split", "first", 99, 99),
+            outcome("split", "second", 70, 0),
+            outcome("split", "second", 14, 14),
+        ],
+        SETTINGS,
+        clusters=10,
+    )
+    assert results.best.network == "second"
+    assert results.accuracies(results.best, "both") == [45, 14]
+    assert results.accuracies(results.best, "novel") == [0, 14]
+
+
+@pytest.fixture(scope="module")
+def paper(tmp_path_factory, photo, weights):
+    folder = tmp_path_factory.mktemp("lowshot")
+    for person, count in enumerate([10] * 3 + [5] * 5, 1):
+        for number in range(1, count + 1):
+            copy(photo(person, number), folder / f"people/p{person}/{number}.png")
+    shapes = {"base_people": 2, "novel_people": 2, "base_photos": 6, "novel_photos": 2}
+    return folder, {
+        "backbone": "facenet-casia",
+        "weights": weights,
+        "photos": folder / "people",
+        "device": "cpu",
+        "train_backbone": {"side": 32, "most_steps": 30, "batch_size": 16},
+        "train_vae": {"steps": 3, "batch_size": 8},
+        "hallucination": {"steps": 10},
+        "paper_lowshot": {
+            "splits": 1,
+            "shapes": shapes | {"test_photos": 3, "least_base_photos": 8},
+            "shots": [1, 2],
+            "training": {"side": 32, "epochs": 4, "batch_size": 8},
+            "jittered_copies": 2,
+            "classifier_steps": 50,
+            "sweep_clusters": [5, 10],
+            "sweep_examples": [10, 20],
+        },
+    }
+
+
+def test_every_arm(paper):
+    folder, settings = paper
+    # These jobs are mostly start-up, so they go side by side.
+    rules = ("end_to_end", "train_backbone", "align", "embed", "generate", "train_vae")
+    threads = [f"{rule}=1" for rule in rules]
+    snakemake(folder, settings, "--set-threads", *threads, overlay="paper-lowshot.yaml")
+
+    rows = table(folder, "ablation.csv")
+    ablation = {(row["method"], row["classes"]): row for row in rows}
+    assert len(rows) == len(ablation) == 3 * 27
+    assert all(0 <= float(row[part]) <= 100 for row in rows for part in ("train", "percent"))
+    published = {key: row["paper"] for key, row in ablation.items() if row["paper"]}
+    assert len(published) == 10
+    assert published["ResNet-10 end to end with jitter", "novel"] == "38.7"
+    assert published["ResNet-10: linear + hallucination to 10 from 10 clusters", "both"] == "62.14"
+    assert [ablation["ResNet-10 end to end", c]["competing"] for c in methods.CLASS_SETS] == [
+        *"224"
+    ]
+    for (method, classes), row in ablation.items():
+        if method.startswith("pretrained") or (row["best"], classes) == ("True", "both"):
+            assert float(row["percent"]) > 65, method  # chance is 25
+
+    (best,) = {row["method"] for row in rows if row["best"] == "True"}
+    tried = {r["method"]: float(r["percent"]) for r in table(folder, "validation.csv")[2::3]}
+    assert (len(tried), tried[best]) == (2, max(tried.values()))
+    for row in table(folder, "gains.csv"):
+        ours, control = (
+            ablation[row[key], row["classes"]]["percent"] for key in ("method", "over")
+        )
+        assert math.isclose(float(row["percent"]), float(ours) - float(control), abs_tol=0.02)
+    sweep = {(row["clusters"], row["examples"]): row for row in table(folder, "sweep.csv")}
+    assert [row["paper"] for row in sweep.values()] == ["28.5", "24.7", "40.8", ""]
+    larger = table(folder, "larger_set.csv")
+    assert {(row["shots"], row["people"]) for row in larger if row["classes"] == "both"} == {
+        ("1", "6"),
+        ("2", "6"),
+    }
+    page = (folder / "results/paper-lowshot/report.html").read_text()
+    assert page.count("data:image/png") == 7
+
+
+def planned(paper, changes):
+    overlay = merged(read_yaml(ROOT / "configs" / "paper-lowshot.yaml"), paper[1])
+    return set(Plan(load_config(merged(overlay, changes)))._steps)
+
+
+@pytest.mark.parametrize(
+    ("changes", "rules"),
+    [
+        ({"hallucination": {"clusters": 4}}, {"frozen_features"}),
+        ({"paper_lowshot": {"jittered_copies": 3}}, {"end_to_end"}),
+        ({"paper_lowshot": {"sgm_weight": 1}}, {"train_backbone", "embed", "frozen_features"}),
+    ],
+)
+def test_a_setting_reruns_only_its_arms(paper, monkeypatch, changes, rules):
+    monkeypatch.chdir(paper[0])
+    new = planned(paper, changes) - planned(paper, {})
+    assert {rule for rule, _ in new} == rules | {"lowshot_report"}
+
+
+def test_without_pretrained_weights_nothing_is_downloaded(paper, monkeypatch):
+    monkeypatch.chdir(paper[0])
+    rules = {rule for rule, _ in planned(paper, {"backbone": "resnet10", "weights": None})}
+    assert "train_backbone" in rules
+    assert not rules & {"fetch", "backbone"}
+
+
+def test_its_rules_pass_the_linter(paper):
+    linted = snakemake(*paper, "--lint", "text", overlay="paper-lowshot.yaml")
+    assert "Congratulations" in linted.stderr
