@@ -13,6 +13,7 @@ weights: null               # a file instead of the download, or {backbone: file
 
 false_accept_rate: 0.01  # the share of strangers who may get a name
 device: auto             # auto, cpu or cuda
+threads: 16              # the most cores for a job that runs a network
 seed: 0
 private: true            # files that hold face data are readable by their owner alone
 
@@ -136,6 +137,7 @@ paper_lowshot:  # read by configs/paper-lowshot.yaml; sets are cut from `photos`
     sgm_weight: 0
   jittered_copies: 9  # of each novel photo
   sgm_weight: 0.005   # for the arm that has that loss
+  resnet50_learning_rate: 0.03  # it diverges at ResNet-10's
   classifier_steps: 600  # of the linear classifier on frozen features
   classifier_learning_rate: 0.1
   examples: 10  # the count to which a novel person is filled up

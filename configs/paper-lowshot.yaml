@@ -8,6 +8,9 @@ generate:
 
 scales:
   quick:
+    # Two hundred small jobs finish sooner side by side, a core each, than one at a time.
+    device: cpu
+    threads: 1
     train_backbone: {side: 64, epochs: 80, most_steps: 1000, batch_size: 32}
     train_vae: {steps: 800}
   full:

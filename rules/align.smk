@@ -10,7 +10,7 @@ rule align:
         "{root}/logs/align/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(3000),
         runtime=growing(60),

@@ -11,7 +11,7 @@ rule attribute_vectors:
         "{root}/logs/attribute_vectors/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(3000),
         runtime=growing(20),

@@ -30,9 +30,10 @@ rule train_backbone:
         "{root}/logs/train_backbone/{step}.log",
     benchmark:
         "{root}/logs/train_backbone/{step}.tsv"
+    priority: 1  # long, and much waits for it
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),
@@ -56,7 +57,7 @@ rule triplet:
         "{root}/logs/triplet/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(6000),
         runtime=growing(120),

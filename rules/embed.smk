@@ -11,7 +11,7 @@ rule embed:
         "{root}/logs/embed/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(2000),
         runtime=growing(60),

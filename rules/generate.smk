@@ -18,7 +18,7 @@ rule generate:
         "{root}/logs/generate/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(3000),
         runtime=growing(120),
@@ -43,7 +43,7 @@ rule train_hallucinator:
         "{root}/logs/train_hallucinator/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(3000),
         runtime=growing(20),

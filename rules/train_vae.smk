@@ -9,9 +9,10 @@ rule train_vae:
         "{root}/logs/train_vae/{step}.log",
     benchmark:
         "{root}/logs/train_vae/{step}.tsv"
+    priority: 1  # long, and much waits for it
     conda:
         "../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),

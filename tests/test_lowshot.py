@@ -140,7 +140,6 @@ def paper(tmp_path_factory, photo, weights):
         "backbone": "facenet-casia",
         "weights": weights,
         "photos": folder / "people",
-        "device": "cpu",
         "train_backbone": {"side": 32, "most_steps": 30, "batch_size": 16},
         "train_vae": {"steps": 3, "batch_size": 8},
         "hallucination": {"steps": 10},
@@ -159,14 +158,11 @@ def paper(tmp_path_factory, photo, weights):
 
 def test_every_arm(paper):
     folder, settings = paper
-    # These jobs are mostly start-up, so they go side by side.
-    rules = ("end_to_end", "train_backbone", "align", "embed", "generate", "train_vae")
-    threads = [f"{rule}=1" for rule in rules]
-    snakemake(folder, settings, "--set-threads", *threads, overlay="paper-lowshot.yaml")
+    snakemake(folder, settings, overlay="paper-lowshot.yaml")
 
     rows = table(folder, "ablation.csv")
     ablation = {(row["method"], row["classes"]): row for row in rows}
-    assert len(rows) == len(ablation) == 3 * 27
+    assert len(rows) == len(ablation) == 3 * 28
     assert all(0 <= float(row[part]) <= 100 for row in rows for part in ("train", "percent"))
     published = {key: row["paper"] for key, row in ablation.items() if row["paper"]}
     assert len(published) == 10
@@ -182,7 +178,7 @@ def test_every_arm(paper):
     (best,) = {row["method"] for row in rows if row["best"] == "True"}
     tried = {r["method"]: float(r["percent"]) for r in table(folder, "validation.csv")[2::3]}
     assert (len(tried), tried[best]) == (2, max(tried.values()))
-    for row in table(folder, "gains.csv"):
+    for row in (row for row in table(folder, "gains.csv") if not row["shots"]):
         ours, control = (
             ablation[row[key], row["classes"]]["percent"] for key in ("method", "over")
         )

@@ -9,5 +9,5 @@ with started(snakemake) as job:
     results = Results(outcomes, given.settings, given.clusters)
     losses = [read_json(path)["losses"] for path in job.paths("extractors")]
     faces = job.paths("base"), job.paths("novel")
-    write_lowshot_report(job.result("page"), results, losses, *faces, given.pretrained)
+    write_lowshot_report(job.result("page"), results, losses, *faces)
     job.mark_done()

@@ -12,7 +12,7 @@ rule end_to_end:
         "{root}/logs/end_to_end/{step}.tsv"
     conda:
         "../../envs/fewface.yaml"
-    threads: 16
+    threads: plan.config.threads
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),

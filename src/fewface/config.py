@@ -218,6 +218,7 @@ class PaperLowshot(Settings):
     training: TrainBackbone
     jittered_copies: PositiveInt
     sgm_weight: PositiveFloat
+    resnet50_learning_rate: PositiveFloat
     classifier_steps: PositiveInt
     classifier_learning_rate: PositiveFloat
     examples: PositiveInt
@@ -249,6 +250,7 @@ class Config(Settings):
     weights: dict[str, File]
     false_accept_rate: Annotated[float, Field(ge=1e-6, le=0.5)]
     device: Literal["auto", "cpu", "cuda"]
+    threads: PositiveInt
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     private: bool
     experiment: Literal["recognizer", "paper-vae", "paper-lowshot"]

@@ -25,10 +25,10 @@ class Picture(NamedTuple):
     png: bytes
 
 
-def measured(values: Iterable[float], paper: float | None) -> Row:
-    """The mean of some runs and its 95% interval, which one run does not have."""
+def measured(values: Iterable[float], paper: float | None, least: float = 0) -> Row:
+    """The mean of some percentages and its 95% interval, which one run does not have."""
     runs = list(values)
-    mean, low, high = (round(value, 2) for value in mean_and_interval(runs))
+    mean, low, high = (round(min(max(x, least), 100), 2) or 0.0 for x in mean_and_interval(runs))
     interval = {"low": low, "high": high} if len(runs) > 1 else {"low": None, "high": None}
     return {"percent": mean, **interval, "runs": len(runs), "paper": paper}
 

@@ -48,7 +48,7 @@ class Arms:
             Classifier(is_linear, kind, many)
             for is_linear, kind in product((False, True), VAE_KINDS)
         ]
-        edited.append(Classifier(True, "copies", many))
+        edited += [Classifier(True, "copies", many), self._hallucinating(many)]
         if not is_larger:
             edited += [Classifier(True, "copies", count) for count in paper.sweep_examples]
             edited += [
@@ -63,7 +63,8 @@ class Arms:
             yield self._frozen(methods.with_margin(name), self._from_scratch(name), plain)
         config = self.stages.config
         if all(name in config.weights or BACKBONES[name].download for name in config.backbone):
-            yield self._frozen(methods.PRETRAINED, self.stages, plain, illustrated=True)
+            name = f"pretrained {' + '.join(config.backbone)}"
+            yield self._frozen(name, self.stages, plain, illustrated=True)
 
     @cached_property
     def resnet_10(self) -> Stages:
@@ -72,9 +73,12 @@ class Arms:
     @cached_property
     def further_extractors(self) -> dict[str, Stages]:
         with_sgm = {"sgm_weight": self._paper.sgm_weight}
+        slower = {"learning_rate": self._paper.resnet50_learning_rate}
         return {
             methods.SGM: self.resnet_10.changing(train_backbone=with_sgm),
-            methods.RESNET_50: self.resnet_10.changing(backbone=("resnet50",)),
+            methods.RESNET_50: self.resnet_10.changing(
+                backbone=("resnet50",), train_backbone=slower
+            ),
         }
 
     def _from_scratch(self, name: str) -> Stages:
@@ -136,7 +140,7 @@ class Arms:
             ".json",
             classifiers=tuple(dict.fromkeys(classifiers)),
             shots=paper.shots if cut.purpose == "larger" else (paper.shapes.novel_photos,),
-            illustrated=self._hallucinating(paper.shapes.base_photos // 2) if is_shown else None,
+            illustrated=self._hallucinating(paper.shapes.base_photos) if is_shown else None,
             hallucination=config.hallucination.model_copy(update={"per_face": 1}),
             steps=paper.classifier_steps,
             learning_rate=paper.classifier_learning_rate,
@@ -179,5 +183,4 @@ def plan_paper_lowshot(stages: Stages) -> Step:
         arms=[arm for arm, _ in jobs],
         settings=paper,
         clusters=config.hallucination.clusters,
-        pretrained=" + ".join(config.backbone),
     )

@@ -98,8 +98,8 @@ def _recognizer(stages: Stages) -> Step:
     config, graph, work = stages.config, stages.graph, stages.work
     enrolled = stages.enrolled.needs()
     # The model records the settings that made it, and no others.
-    unrelated = {"test", "evaluate", "tune", "device", "experiment", "scale", "align"}
-    papers = {"paper_vae", "paper_lowshot"}
+    unrelated = {"test", "evaluate", "tune", "device", "threads", "align"}
+    papers = {"experiment", "scale", "paper_vae", "paper_lowshot"}
     paths = {"photos", "reference", "lfw", "vae_photos", "celeba", "weights"}
     made_with = config.model_dump(mode="json", exclude=unrelated | papers | paths)
     model = graph.add(

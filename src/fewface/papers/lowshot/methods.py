@@ -7,7 +7,6 @@ CLASS_SETS: tuple[Classes, ...] = ("base", "novel", "both")
 
 END_TO_END, JITTERED = "ResNet-10 end to end", "ResNet-10 end to end with jitter"
 RESNET_10, SGM, RESNET_50 = "ResNet-10", "ResNet-10 with SGM", "ResNet-50"
-PRETRAINED = "pretrained"
 SOFTMAX, MEAN = "its own softmax", "nearest class mean"
 MIRRORED_MEAN = f"{MEAN} with mirror"
 
@@ -39,4 +38,4 @@ class Arm(NamedTuple):
 
 
 def with_margin(backbone: str) -> str:
-    return f"{backbone} with margin loss"
+    return f"{backbone.replace('resnet', 'ResNet-')} with margin loss"

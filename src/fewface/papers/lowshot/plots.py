@@ -14,7 +14,7 @@ from fewface.papers.lowshot.methods import CLASS_SETS
 from fewface.papers.tables import Row
 from fewface.report.figures import as_png, new_panels
 
-PAPER: dict[str, Any] = {"marker": "D", "linestyle": "", "markersize": 5}
+PAPER: dict[str, Any] = {"marker": "*", "linestyle": "", "markersize": 10}
 MARKERS: dict[str, dict[str, Any]] = {
     "training photo": {"marker": "o", "s": 45, "edgecolors": "black"},
     "test photo": {"marker": "o", "s": 14},
@@ -59,7 +59,9 @@ def larger_set_plot(rows: Sequence[Row]) -> bytes:
     lines: dict[str, dict[str, list[Row]]] = {}
     for row in (row for row in rows if row["classes"] == "novel"):
         network, classifier = row["method"].split(": ")
-        lines.setdefault(network, {}).setdefault(classifier, []).append(row)
+        lines.setdefault(network.replace(" with ", "\nwith "), {}).setdefault(
+            classifier, []
+        ).append(row)
     figure, panels = new_panels(list(lines), "shots", "novel accuracy (%)", (11, 3.4), False)
     for axes, own in zip(panels, lines.values(), strict=True):
         for classifier, line in own.items():
@@ -108,7 +110,7 @@ def _column(rows: Sequence[Row], name: str) -> Any:
 
 
 def _reach(rows: Sequence[Row]) -> Any:
-    return _column(rows, "high") - _column(rows, "percent")
+    return [abs(_column(rows, end) - _column(rows, "percent")) for end in ("low", "high")]
 
 
 def _with_legend(

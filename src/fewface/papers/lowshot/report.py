@@ -23,7 +23,6 @@ def write_lowshot_report(
     losses: Sequence[Sequence[float]],
     base: Sequence[Path],
     novel: Sequence[Path],
-    pretrained: str,
 ) -> None:
     """`losses` are of the SGM extractor and ResNet-50, and all but `results` of the first split."""
     ablation, sweep, larger = results.ablation(), results.sweep(), results.larger_set()
@@ -34,7 +33,11 @@ def write_lowshot_report(
             "accuracy, among as many people as are `competing`.",
             ablation,
         ),
-        Table("gains.csv", "Points gained, split by split.", results.gains()),
+        Table(
+            "gains.csv",
+            "Points gained within each split or, where `shots` are given, by each person of the larger set.",
+            results.gains(),
+        ),
         Table(
             "sweep.csv",
             "Its Table 4: accuracy on the novel people. `copies` fills them up with plain copies.",
@@ -91,8 +94,6 @@ def write_lowshot_report(
         f"{shapes.novel_photos}. Everyone has {shapes.test_photos} test photos. Intervals are 95%, "
         f"over splits. The best arm without pretrained weights, by validation, is {results.best}."
     )
-    if methods.PRETRAINED in shown:
-        note += f" The pretrained extractor is {pretrained}."
     publish(page, "Low-shot learning by hallucination: the paper and ours", note, tables, pictures)
 
 
@@ -110,7 +111,7 @@ def _analogy_sheet(base: Sequence[Path], shown: dict[str, Any]) -> bytes:
 
     return sheet(
         {
-            f"{network} {place}, cosine {cosine:.2f}": [photo(row) for row in rows]
+            f"{network}\n{place}: cosine {cosine:.2f}": [photo(row) for row in rows]
             for network, each in shown.items()
             for place, (cosine, rows) in enumerate(each["analogies"], 1)
         }

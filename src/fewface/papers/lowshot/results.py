@@ -89,14 +89,17 @@ class Results:
         return rows
 
     def gains(self) -> list[Row]:
-        """Differences within each split, which vary far less than the splits do."""
+        """Paired differences, which vary far less than the splits or the people do."""
+        cells: list[tuple[Classes, str, int]] = [("novel", "split", 0), ("both", "split", 0)]
+        cells += [("novel", "larger", shots) for shots in self.settings.shots]
         rows = []
-        for (method, control), classes in product(self._comparisons(), CLASS_SETS[1:]):
-            ours = np.subtract(self.accuracies(method, classes), self.accuracies(control, classes))
-            theirs = [self._published(each).get(classes) for each in (method, control)]
-            paper = theirs[0] and theirs[1] and round(theirs[0][1] - theirs[1][1], 2)
-            names = {"method": str(method), "over": str(control), "classes": classes}
-            rows.append(names | measured(ours, paper))
+        for (classes, purpose, shots), pair in product(cells, self._comparisons()):
+            if purpose == "split" or set(pair) <= set(self._methods(purpose)):
+                ours = np.subtract(*(self.accuracies(m, classes, purpose, shots) for m in pair))
+                first, second = (self._published(method).get(classes) for method in pair)
+                paper = round(first[1] - second[1], 2) if first and second and not shots else None
+                row = {"method": str(pair[0]), "over": str(pair[1]), "classes": classes}
+                rows.append(row | {"shots": shots or None} | measured(ours, paper, least=-100))
         return rows
 
     def sweep(self) -> list[Row]:
@@ -175,11 +178,14 @@ class Results:
         yield self.hallucinating, frozen(resnet, True, "copies", settings.examples)
         yield self.hallucinating, frozen(resnet, False)
         many = settings.shapes.base_photos
+        copies = frozen(resnet, True, "copies", many)
+        yield frozen(resnet, True, "hallucination", many, self._clusters), copies
         for kind in ("residual", "whole"):
-            yield frozen(resnet, True, kind, many), frozen(resnet, True, "copies", many)
+            yield frozen(resnet, True, kind, many), copies
             yield frozen(resnet, False, kind, many), frozen(resnet, False)
-        for network in (methods.SGM, methods.RESNET_50, methods.PRETRAINED):
-            if frozen(network) in self._methods("split"):
+        for network in dict.fromkeys(method.network for method in self._methods("split")):
+            if network != resnet and frozen(network) in self._methods("split"):
                 yield frozen(network), self.linear
                 yield self._hallucinating(network), frozen(network)
+                yield self._hallucinating(network), frozen(network, False)
         yield self.best, self.hallucinating
