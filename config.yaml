@@ -137,10 +137,12 @@ paper_lowshot:  # read by configs/paper-lowshot.yaml; sets are cut from `photos`
     sgm_weight: 0
   jittered_copies: 9  # of each novel photo
   sgm_weight: 0.005   # for the arm that has that loss
-  resnet50_learning_rate: 0.03  # it diverges at ResNet-10's
+  resnet50_learning_rate: 0.05  # it is unstable at the rate above
   classifier_steps: 600  # of the linear classifier on frozen features
   classifier_learning_rate: 0.1
   examples: 10  # the count to which a novel person is filled up
   sweep_clusters: [5, 10, 20]
   sweep_examples: [10, 20, 40]
-  candidates: [convnet, resnet10]  # for the best arm; train_backbone says how they are trained
+  # For the best arm, trained as train_backbone says. The first also runs on the larger set.
+  candidates: [convnet, resnet10]
+  candidate_side: 64

@@ -11,7 +11,7 @@ scales:
     # Two hundred small jobs finish sooner side by side, a core each, than one at a time.
     device: cpu
     threads: 1
-    train_backbone: {side: 64, epochs: 80, most_steps: 1000, batch_size: 32}
+    train_backbone: {epochs: 80, most_steps: 1000, batch_size: 32}
     train_vae: {steps: 800}
   full:
     train_backbone: {epochs: 200, batch_size: 32}
@@ -21,3 +21,4 @@ scales:
       validation_splits: 3
       training: {side: 300}
       classifier_steps: 3000
+      candidate_side: null

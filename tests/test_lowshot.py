@@ -20,6 +20,7 @@ from fewface.papers.lowshot.results import Results
 from fewface.papers.lowshot.scoring import Roll
 from fewface.photos.listing import Labelled
 from fewface.tables import write_table
+from fewface.workflow import photo_sets
 from fewface.workflow.plan import Plan
 
 SETTINGS = load_config().paper_lowshot
@@ -81,14 +82,24 @@ def test_splits_have_the_stated_shape_and_differ():
 @pytest.mark.parametrize(
     ("counts", "message"),
     [
-        ([60] * 8 + [16] * 30, "9 base people with 50 photos each are needed, and there are 8"),
-        ([60] * 9 + [14] * 30, "5 novel people with 15 photos each are needed, and there are 0"),
-        ([1] * 100, "9 base people with 50 photos each are needed, and there are 0"),
+        ([60] * 8 + [16] * 30, "9 base people with 50 photos each, and 8 are left"),
+        ([60] * 9 + [14] * 30, "5 novel people with 15 photos each, and 0 are left"),
+        ([60] * 16, "5 more for validation with 6 photos each, and 2 are left"),
+        ([1] * 100, "9 base people with 50 photos each, and 0 are left"),
     ],
 )
 def test_too_few_photos_are_refused_with_the_counts(counts, message):
     with pytest.raises(UsageError, match=message):
         Cut(SHAPES, 0, "split").roles(listing(counts))
+
+
+@pytest.mark.parametrize(
+    "counts", [[50] * 19, [50] * 9 + [15] * 5 + [6] * 5, [60] * 30 + [8] * 40, [99] * 200]
+)
+def test_any_folder_with_enough_photos_can_be_cut(counts):
+    for purpose in ("split", "validation"):
+        roles = Cut(SHAPES, 0, purpose, 3).roles(listing(counts))
+        assert [len(names(group)) for group in roles.values()] == [9, 5, 14]
 
 
 def test_a_faceless_photo_is_a_miss_and_a_copy_of_a_training_photo_is_left_out(tmp_path):
@@ -162,7 +173,7 @@ def test_every_arm(paper):
 
     rows = table(folder, "ablation.csv")
     ablation = {(row["method"], row["classes"]): row for row in rows}
-    assert len(rows) == len(ablation) == 3 * 28
+    assert len(rows) == len(ablation) == 3 * 29
     assert all(0 <= float(row[part]) <= 100 for row in rows for part in ("train", "percent"))
     published = {key: row["paper"] for key, row in ablation.items() if row["paper"]}
     assert len(published) == 10
@@ -187,8 +198,8 @@ def test_every_arm(paper):
     assert [row["paper"] for row in sweep.values()] == ["28.5", "24.7", "40.8", ""]
     larger = table(folder, "larger_set.csv")
     assert {(row["shots"], row["people"]) for row in larger if row["classes"] == "both"} == {
-        ("1", "6"),
-        ("2", "6"),
+        ("1", "5"),
+        ("2", "5"),
     }
     page = (folder / "results/paper-lowshot/report.html").read_text()
     assert page.count("data:image/png") == 7
@@ -196,7 +207,7 @@ def test_every_arm(paper):
 
 def planned(paper, changes):
     overlay = merged(read_yaml(ROOT / "configs" / "paper-lowshot.yaml"), paper[1])
-    return set(Plan(load_config(merged(overlay, changes)))._steps)
+    return Plan(load_config(merged(overlay, changes)))._steps
 
 
 @pytest.mark.parametrize(
@@ -209,7 +220,7 @@ def planned(paper, changes):
 )
 def test_a_setting_reruns_only_its_arms(paper, monkeypatch, changes, rules):
     monkeypatch.chdir(paper[0])
-    new = planned(paper, changes) - planned(paper, {})
+    new = planned(paper, changes).keys() - planned(paper, {}).keys()
     assert {rule for rule, _ in new} == rules | {"lowshot_report"}
 
 
@@ -218,6 +229,22 @@ def test_without_pretrained_weights_nothing_is_downloaded(paper, monkeypatch):
     rules = {rule for rule, _ in planned(paper, {"backbone": "resnet10", "weights": None})}
     assert "train_backbone" in rules
     assert not rules & {"fetch", "backbone"}
+
+
+def test_the_vaes_own_photos_are_checked_against_the_test_photos(paper, monkeypatch):
+    monkeypatch.chdir(paper[0])
+    steps = planned(paper, {"vae_photos": paper[1]["photos"]}).values()
+    edited = [step.inputs for step in steps if step.inputs.get("novel_variants")]
+    (vae,) = (step.inputs["faces"] for step in steps if step.rule == "train_vae")
+    assert [inputs["vae_faces"] for inputs in edited] == [vae, vae]
+
+
+def test_sets_cut_from_the_download_follow_the_code_that_cuts_them(paper, monkeypatch):
+    monkeypatch.chdir(paper[0])
+    before = planned(paper, {"photos": None})
+    monkeypatch.setattr(photo_sets, "listing_fingerprint", lambda: "edited")
+    kept = before.keys() & planned(paper, {"photos": None}).keys()
+    assert {rule for rule, _ in kept} == {"fetch", "unpack", "backbone"}
 
 
 def test_its_rules_pass_the_linter(paper):

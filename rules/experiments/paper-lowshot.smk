@@ -34,6 +34,7 @@ rule frozen_features:
         novel_verified=plan.needs("frozen_features", "novel_verified"),
         test_faces=plan.needs("frozen_features", "test_faces"),
         test_embeddings=plan.needs("frozen_features", "test_embeddings"),
+        vae_faces=plan.needs("frozen_features", "vae_faces"),
     output:
         update("{root}/frozen_features/{step}.json"),
     log:

@@ -64,6 +64,7 @@ File = Annotated[Path, BeforeValidator(_absolute), AfterValidator(_is_file)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)]
 Counts = Annotated[tuple[PositiveInt, ...], BeforeValidator(_as_list), Field(min_length=1)]
 Distance = Annotated[float, Field(gt=0, le=2)]  # between unit vectors
+Side = Annotated[int, Field(ge=32, le=320)]
 Batch = Annotated[int, Field(ge=2)]  # batch norm needs two
 
 
@@ -90,7 +91,7 @@ class Onnx(Settings):
 
 class TrainBackbone(Settings):
     recipe: Literal["margin", "softmax"]
-    side: Annotated[int, Field(ge=32, le=320)] | None
+    side: Side | None
     epochs: PositiveInt
     most_steps: PositiveInt
     batch_size: Batch
@@ -120,7 +121,7 @@ class TrainVae(Settings):
     anneal: bool
     latent: PositiveInt
     perceptual_weight: NonNegativeFloat
-    perceptual_side: Annotated[int, Field(ge=32, le=320)]
+    perceptual_side: Side
     pixel_weight: NonNegativeFloat
     kl_weight: NonNegativeFloat
     compile: bool
@@ -229,6 +230,7 @@ class PaperLowshot(Settings):
         BeforeValidator(_as_list),
         Field(min_length=1),
     ]
+    candidate_side: Side | None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

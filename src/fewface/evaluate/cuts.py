@@ -30,18 +30,19 @@ class Cut:
         """Base training photos (reference), novel ones (enrolled), and everyone's test photos."""
         shapes, tested = self.shapes, self.shapes.test_photos
         base, novel, set_aside = self._pools(photos)
+        # Every set asks for all three, so a folder that is too small gets one message.
+        rich_base = _having(base, shapes.base_photos + tested, shapes.base_people, "base people")
+        rich_novel = _having(
+            novel, shapes.novel_photos + tested, shapes.novel_people, "novel people"
+        )
+        _having(set_aside, shapes.novel_photos + 1, shapes.novel_people, "more for validation")
         if self.purpose != "larger":
-            base = _having(base, shapes.base_photos + tested, shapes.base_people, "base")
-            base = sorted(base, key=lambda own: self._lot(self.purpose, self.number, own[0].name))
-            base = base[: shapes.base_people]
+            rich_base.sort(key=lambda own: self._lot(self.purpose, self.number, own[0].name))
+            base = rich_base[: shapes.base_people]
         if self.purpose == "split":
-            novel = _having(novel, shapes.novel_photos + tested, shapes.novel_people, "novel")
-            novel = self._turn(sorted(novel, key=lambda own: self._lot(own[0].name)))
+            novel = self._turn(sorted(rich_novel, key=lambda own: self._lot(own[0].name)))
         elif self.purpose == "validation":
-            novel = _having(
-                set_aside, shapes.novel_photos + 1, shapes.novel_people, "further novel"
-            )
-            base, novel = [own[tested:] for own in base], self._turn(novel)
+            base, novel = [own[tested:] for own in base], self._turn(set_aside)
         reference = [own[tested:][: shapes.base_photos] for own in base]
         enrolled = [own[: shapes.novel_photos] for own in novel]
         test = [own[:tested] for own in base] + [n[shapes.novel_photos :][:tested] for n in novel]
@@ -58,13 +59,18 @@ class Cut:
             if len(own) > shapes.novel_photos
         ]
         people.sort(key=lambda own: (-len(own), self._lot(own[0].name)))
-        # Where everyone has many photos, half of them still have to be novel.
-        base = [own for own in people[: len(people) // 2] if len(own) >= shapes.least_base_photos]
-        rest = people[len(base) :]
-        step = max(2, min(SET_ASIDE, len(rest) // shapes.novel_people))
-        set_aside = rest[step - 1 :: step]
-        del rest[step - 1 :: step]
-        return base, rest, set_aside
+        many, enough = (
+            sum(len(own) >= least for own in people)
+            for least in (shapes.least_base_photos, shapes.novel_photos + shapes.test_photos)
+        )
+        # Where nearly everyone has many photos, some of them still have to be novel.
+        count = min(many, len(people) // 2, enough - 2 * shapes.novel_people)
+        count = max(count, shapes.base_people)
+        base, novel = people[:count], people[count:]
+        step = max(1, min(SET_ASIDE, len(novel) // shapes.novel_people - 1))
+        set_aside = novel[shapes.novel_people :: step]
+        del novel[shapes.novel_people :: step]
+        return base, novel, set_aside
 
     def _turn(self, people: list[Person]) -> list[Person]:
         """Splits share no novel person until everyone has had a turn."""
@@ -79,7 +85,7 @@ def _having(people: list[Person], photos: int, wanted: int, role: str) -> list[P
     found = [own for own in people if len(own) >= photos]
     if len(found) < wanted:
         raise UsageError(
-            f"paper_lowshot.shapes: {wanted} {role} people with {photos} photos each are needed, "
-            f"and there are {len(found)}"
+            f"paper_lowshot.shapes: it takes {wanted} {role} with {photos} photos each, "
+            f"and {len(found)} are left for that"
         )
     return found

@@ -15,9 +15,19 @@ NEUTRAL = {"fewface.config", "fewface.errors", "fewface.progress", "fewface.work
 
 @cache
 def code_fingerprint(rule: str) -> str:
-    """Of the rule's script and all of fewface that it imports. Comments and layout do not count."""
+    return _with_imports(WORKFLOW / "workflow_scripts" / f"{rule}.py")
+
+
+@cache
+def listing_fingerprint() -> str:
+    """Of the code that gives photos their roles, for a download that cannot be listed yet."""
+    return _with_imports(Path(__file__).with_name("sources.py"))
+
+
+def _with_imports(file: Path) -> str:
+    """Of a file and all of fewface that it imports. Comments and layout do not count."""
     seen: dict[Path, str] = {}
-    waiting = [WORKFLOW / "workflow_scripts" / f"{rule}.py"]
+    waiting = [file]
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen[path], imports = _read(path)

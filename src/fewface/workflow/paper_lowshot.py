@@ -8,11 +8,12 @@ from fewface.backbones.registry import BACKBONES
 from fewface.errors import UsageError
 from fewface.evaluate.cuts import Cut
 from fewface.papers.lowshot import methods
-from fewface.papers.lowshot.methods import CLASS_SETS, Arm, Classes, Classifier, Filler
+from fewface.papers.lowshot.methods import CLASS_SETS, Arm, Classes, Classifier, Copies, Filler
 from fewface.workflow.graph import Step
 from fewface.workflow.stages import Stages
 
 VAE_KINDS: tuple[Filler, ...] = ("residual", "whole")
+NO_COPIES = Copies(0, 0, are_jittered=False)
 
 
 class Arms:
@@ -24,16 +25,18 @@ class Arms:
         self._cut, self._paper, self._vae_from = cut, config.paper_lowshot, vae_from
 
     def of_the_paper(self) -> Iterator[tuple[Arm, Step]]:
+        count = self._paper.jittered_copies
         for classes in CLASS_SETS:
             yield self._end_to_end(methods.END_TO_END, self.resnet_10, classes)
             # The paper jitters only novel photos, which would leave nothing to add to base alone.
-            copies = (int(classes == "base"), self._paper.jittered_copies)
+            copies = Copies(int(classes == "base"), count, are_jittered=True)
             yield self._end_to_end(methods.JITTERED, self.resnet_10, classes, copies)
+        # Copies also lengthen the training and balance the classes. This does only that.
+        yield self._end_to_end(methods.COPIED, self.resnet_10, "both", Copies(0, count, False))
 
     def candidates(self) -> Iterator[tuple[Arm, Step]]:
-        for name in self._paper.candidates:
-            stages = self._from_scratch(name)
-            yield self._end_to_end(methods.with_margin(name), stages, "both")
+        for name in dict.fromkeys(self._paper.candidates):
+            yield self._end_to_end(methods.with_margin(name), self._from_scratch(name), "both")
 
     def frozen(self) -> Iterator[tuple[Arm, Step]]:
         paper, is_larger = self._paper, self._cut.purpose == "larger"
@@ -62,7 +65,7 @@ class Arms:
             name = paper.candidates[0]
             yield self._frozen(methods.with_margin(name), self._from_scratch(name), plain)
         config = self.stages.config
-        if all(name in config.weights or BACKBONES[name].download for name in config.backbone):
+        if any(name in config.weights or BACKBONES[name].download for name in config.backbone):
             name = f"pretrained {' + '.join(config.backbone)}"
             yield self._frozen(name, self.stages, plain, illustrated=True)
 
@@ -82,7 +85,8 @@ class Arms:
         }
 
     def _from_scratch(self, name: str) -> Stages:
-        stages = self.stages.changing(backbone=(name,), triplet={"steps": 0})
+        side = {"side": self._paper.candidate_side}
+        stages = self.stages.changing(backbone=(name,), train_backbone=side, triplet={"steps": 0})
         config = stages.config.model_copy(update={"weights": {}})
         return Stages(config, stages.graph, stages.work, self._cut)
 
@@ -92,7 +96,7 @@ class Arms:
         )
 
     def _end_to_end(
-        self, name: str, stages: Stages, classes: Classes, copies: tuple[int, int] = (0, 0)
+        self, name: str, stages: Stages, classes: Classes, copies: Copies = NO_COPIES
     ) -> tuple[Arm, Step]:
         sets, settings = stages.sets, stages.config.train_backbone
         assert sets.test
@@ -122,21 +126,22 @@ class Arms:
         illustrated: bool = False,
     ) -> tuple[Arm, Step]:
         paper, config, cut = self._paper, stages.config, self._cut
-        novel = stages.embedded(stages.sets.enrolled)
+        novel, outside = stages.embedded(stages.sets.enrolled), []
         if any(each.filler in VAE_KINDS for each in classifiers):
-            if self._vae_from:
-                stages.vae = self._vae_from.resnet_10.vae
-                stages.attributes = self._vae_from.resnet_10.attributes
+            source = self._vae_from.resnet_10 if self._vae_from else stages
+            stages.vae, stages.attributes = source.vae, source.attributes
+            outside = source.vae_faces if config.vae_photos else []
             settings = config.generate.model_copy(update={"kinds": VAE_KINDS, "picture_side": 0})
             novel = stages.varied(novel, settings, first=(paper.shapes.novel_photos, None))
         assert stages.sets.test
         tested = stages.embedded(stages.sets.test)
         is_shown = illustrated and (cut.purpose, cut.number) == ("split", 0)
+        needs = stages.reference.needs("base_") | novel.needs("novel_") | tested.needs("test_")
         step = stages.graph.add(
             "frozen_features",
             stages.work,
             cut.purpose,
-            stages.reference.needs("base_") | novel.needs("novel_") | tested.needs("test_"),
+            needs | {"vae_faces": outside},
             ".json",
             classifiers=tuple(dict.fromkeys(classifiers)),
             shots=paper.shots if cut.purpose == "larger" else (paper.shapes.novel_photos,),
@@ -154,6 +159,8 @@ def plan_paper_lowshot(stages: Stages) -> Step:
     for key in ("protocol", "test", "reference"):
         if getattr(config, key):
             raise UsageError(f"{key}: the low-shot paper cuts all its sets from `photos` or LFW")
+    if config.train_backbone.recipe != "margin":
+        raise UsageError("train_backbone.recipe: the candidates for the best arm need margin")
     # One VAE serves every set. The larger set's base photos hold no novel person or test photo.
     larger = Arms(stages, Cut(paper.shapes, config.seed, "larger"))
     splits = [

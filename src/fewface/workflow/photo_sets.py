@@ -11,6 +11,7 @@ from fewface.evaluate.cuts import Cut
 from fewface.evaluate.protocols import LFW_PHOTOS
 from fewface.files import cache_folder, digest
 from fewface.photos import celeba, datasets
+from fewface.workflow.code import listing_fingerprint
 from fewface.workflow.graph import Graph, Place, Step
 from fewface.workflow.sources import CutSource, Source
 
@@ -105,15 +106,15 @@ class PhotoSets:
             raise UsageError(f"{key}: there are no photos in {source.folder}")
         if Path.cwd().joinpath(self._work.root).is_relative_to(source.folder):
             raise UsageError(f"{key}: {source.folder} would hold the results too; work elsewhere")
-        shards = [
-            (shard, digest(shard) if download else shard.state())
-            for shard in source.split(count, self._config.align.shard_photos)
-        ]
+
+        def state(photos: Source) -> str:
+            return digest(photos, listing_fingerprint()) if download else photos.state()
+
+        shards = [(s, state(s)) for s in source.split(count, self._config.align.shard_photos)]
         if key in ("photos", "enrolled", "test"):
             return PhotoSet(key, self._work, shards, download)
         root = cache_folder() / "stages" / f"{key}-{digest(source)}"
-        state = digest(source) if download else source.state()
-        return PhotoSet(key, Place(root, True, state[:8]), shards, download)
+        return PhotoSet(key, Place(root, True, state(source)[:8]), shards, download)
 
 
 class CutSets(PhotoSets):

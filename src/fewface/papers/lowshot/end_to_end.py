@@ -15,7 +15,7 @@ from fewface.backbones.training_loop import Run, as_images, mixed_precision
 from fewface.config import TrainBackbone
 from fewface.errors import FewfaceError
 from fewface.faces.face_table import main_rows
-from fewface.papers.lowshot.methods import MIRRORED_MEAN, SOFTMAX
+from fewface.papers.lowshot.methods import MIRRORED_MEAN, SOFTMAX, Copies
 from fewface.papers.lowshot.scoring import Roll, class_means
 
 
@@ -25,10 +25,10 @@ def run_end_to_end(
     test: Sequence[Path],
     backbone: Backbone,
     settings: TrainBackbone,
-    copies: tuple[int, int],
+    copies: Copies,
     run: Run,
 ) -> dict[str, Any]:
-    """`base` or `novel` may be empty. `copies` of each base and novel photo are added, jittered."""
+    """`base` or `novel` may be empty."""
     roll, faces = Roll(base, novel, test), [*base, *novel]
     rows, test_rows = main_rows(faces), main_rows(test)
     people = roll.people(faces)[rows]
@@ -37,8 +37,11 @@ def run_end_to_end(
     pixels = read_views(faces, rows, backbone, backbone.margin)
     tests = read_views(test, test_rows, backbone, backbone.margin)
 
-    sources = np.arange(len(rows)).repeat(np.array(copies)[roll.is_novel[people].astype(int)])
-    everything = np.concatenate([pixels, jittered(pixels[sources], run.seed)])
+    sources = np.arange(len(rows)).repeat(
+        np.where(roll.is_novel[people], copies.novel, copies.base)
+    )
+    added = jittered(pixels[sources], run.seed) if copies.are_jittered else pixels[sources]
+    everything = np.concatenate([pixels, added])
     trained = train_network(backbone, everything, np.r_[people, people[sources]], settings, run)
 
     @torch.no_grad()
@@ -61,8 +64,6 @@ def run_end_to_end(
 
 def jittered(pixels: Pixels, seed: int) -> Pixels:
     """The paper's edits: rotation, crop and scale, and flip. It left out brightness."""
-    if not len(pixels):
-        return pixels
     torch.manual_seed(seed)
     images = jitter(torch.from_numpy(pixels).permute(0, 3, 1, 2).float(), light=False)
     return images.permute(0, 2, 3, 1).round().byte().numpy()

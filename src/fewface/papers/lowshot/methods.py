@@ -6,6 +6,7 @@ Classes = Literal["base", "novel", "both"]
 CLASS_SETS: tuple[Classes, ...] = ("base", "novel", "both")
 
 END_TO_END, JITTERED = "ResNet-10 end to end", "ResNet-10 end to end with jitter"
+COPIED = "ResNet-10 end to end with plain copies"
 RESNET_10, SGM, RESNET_50 = "ResNet-10", "ResNet-10 with SGM", "ResNet-50"
 SOFTMAX, MEAN = "its own softmax", "nearest class mean"
 MIRRORED_MEAN = f"{MEAN} with mirror"
@@ -27,6 +28,14 @@ class Classifier(NamedTuple):
         if self.filler:
             name += f" + {_FILLERS.get(self.filler, self.filler)} to {self.examples}"
         return name + (f" from {self.clusters} clusters" if self.clusters else "")
+
+
+class Copies(NamedTuple):
+    """How many are added of each photo that a network is trained on."""
+
+    base: int
+    novel: int
+    are_jittered: bool
 
 
 class Arm(NamedTuple):

@@ -35,7 +35,7 @@ def write_lowshot_report(
         ),
         Table(
             "gains.csv",
-            "Points gained within each split or, where `shots` are given, by each person of the larger set.",
+            "Points gained in each split or, with `shots`, by each person of the larger set.",
             results.gains(),
         ),
         Table(

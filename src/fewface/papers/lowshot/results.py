@@ -95,7 +95,8 @@ class Results:
         rows = []
         for (classes, purpose, shots), pair in product(cells, self._comparisons()):
             if purpose == "split" or set(pair) <= set(self._methods(purpose)):
-                ours = np.subtract(*(self.accuracies(m, classes, purpose, shots) for m in pair))
+                after, before = (self.accuracies(m, classes, purpose, shots) for m in pair)
+                ours = np.subtract(after, before)
                 first, second = (self._published(method).get(classes) for method in pair)
                 paper = round(first[1] - second[1], 2) if first and second and not shots else None
                 row = {"method": str(pair[0]), "over": str(pair[1]), "classes": classes}
@@ -171,9 +172,8 @@ class Results:
     def _comparisons(self) -> Iterator[tuple[Method, Method]]:
         resnet, settings = methods.RESNET_10, self.settings
         yield self.jittered, self.end_to_end
-        yield self.jittered._replace(is_separate=False), self.end_to_end._replace(is_separate=False)
-        yield self.linear, self.end_to_end
-        yield self.linear, self.end_to_end._replace(is_separate=False)
+        yield Method(methods.JITTERED, methods.SOFTMAX), Method(methods.COPIED, methods.SOFTMAX)
+        yield self.linear, Method(methods.END_TO_END, methods.SOFTMAX)
         yield self.hallucinating, self.linear
         yield self.hallucinating, frozen(resnet, True, "copies", settings.examples)
         yield self.hallucinating, frozen(resnet, False)
