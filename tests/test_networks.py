@@ -12,9 +12,13 @@ from onnx import TensorProto, helper, numpy_helper
 from support.pictures import portrait, side_by_side
 
 from fewface.arrays import unit
-from fewface.backbones.embedder import Embedder, distances, recipe, view
-from fewface.backbones.preparation import from_file
+from fewface.backbones.embedder import Embedder, blueprint, distances, view
+from fewface.backbones.networks import early_layers
+from fewface.backbones.preparation import from_file, from_network
 from fewface.backbones.registry import ARCFACE_TEMPLATE, BACKBONES
+from fewface.backbones.training import train_network
+from fewface.backbones.training_loop import Run, as_images
+from fewface.config import load_config
 from fewface.errors import UsageError
 from fewface.faces.align import fitted
 from fewface.faces.mtcnn import Detector
@@ -30,8 +34,8 @@ CPU = Hardware("cpu", 2)
 class Torch(Hardware):
     """The GPU's code path, on a GPU if there is one."""
 
-    def load(self, recipe):
-        return TorchNetwork(recipe, "cuda" if torch.cuda.is_available() else "cpu", half=True)
+    def load(self, blueprint):
+        return TorchNetwork(blueprint, "cuda" if torch.cuda.is_available() else "cpu", half=True)
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +57,20 @@ def pinned(request, weights, dlib_weights):
 @pytest.mark.parametrize("hardware", [CPU, Torch("cpu", 2)], ids=["openvino", "half"])
 def test_embeddings_agree_with_fp32_torch(pinned, crops, hardware):
     pixels = np.stack([view(crop, pinned.backbone, 1) for crop in crops[:3]])
-    plain = unit(TorchNetwork(recipe(pinned), "cpu", half=False)(pixels)[0])
+    plain = unit(TorchNetwork(blueprint(pinned), "cpu", half=False)(pixels)[0])
     assert (Embedder([pinned], hardware)(crops[:3]) * plain).sum(1).min() > 0.9995
+
+
+def test_the_convnet_runs_as_it_was_trained_and_lends_its_early_layers(crops):
+    backbone = replace(BACKBONES["convnet"], side=36)
+    pixels, run = np.stack([view(crop, backbone, 1) for crop in crops]), Run("", 5, 0, "cpu")
+    settings = load_config().train_backbone
+    network = train_network(backbone, pixels, np.arange(6) // 2, settings, run).network
+    pinned, images = from_network(backbone, network, "a test", CPU), as_images(torch.tensor(pixels))
+    plain = unit(network(images).numpy(force=True))
+    assert (Embedder([pinned], CPU)(crops) * plain).sum(1).min() > 0.99
+    early = torch.nn.Sequential(*early_layers(backbone, pinned.path))
+    torch.testing.assert_close(early(images), network.convolutions[:3](images), atol=1e-4, rtol=0)
 
 
 def test_people_are_told_apart_at_the_customary_distance(pinned, crops):
@@ -69,7 +85,7 @@ def test_dlib_matches_dlib_itself(tmp_path, dlib_weights):
     pattern = (np.indices((150, 150, 3)).T @ (3, 5, 40) % 256).T.astype(np.uint8)
     (tmp_path / "dlib.dat.bz2").write_bytes(bz2.compress(dlib_weights.read_bytes(), 1))
     pinned = from_file(BACKBONES["dlib"], tmp_path / "dlib.dat.bz2", "a test", Torch("cpu", 2))
-    ((vector,),) = TorchNetwork(recipe(pinned), "cpu", half=False)(pattern[None])
+    ((vector,),) = TorchNetwork(blueprint(pinned), "cpu", half=False)(pattern[None])
     assert vector[:4] == pytest.approx([-0.06087, 0.16313, 0.04348, -0.02021], abs=1e-4)
 
 

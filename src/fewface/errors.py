@@ -5,6 +5,10 @@ class FewfaceError(Exception):
     exit_status = 1
     prefix = "fewface: error: "
 
+    @staticmethod
+    def of(error: "FewfaceError | OSError") -> "FewfaceError":
+        return error if isinstance(error, FewfaceError) else FewfaceError(str(error))
+
     def as_line(self) -> str:
         return self.prefix + " ".join(str(self).splitlines())
 

@@ -10,7 +10,7 @@ from fewface.arrays import Floats, Pixels, unit
 from fewface.backbones.registry import Backbone, crop_margin
 from fewface.backbones.weights import Pinned
 from fewface.faces.align import SIDE, Crop, fitted, zoomed
-from fewface.runtime.network import Hardware, Network, Recipe
+from fewface.runtime.network import Blueprint, Hardware, Network
 from fewface.runtime.threads import batched
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ def view(crop: Crop, backbone: Backbone, margin: float) -> Pixels:
     return pixels[..., ::-1] if backbone.bgr else pixels
 
 
-def recipe(pinned: Pinned) -> Recipe:
+def blueprint(pinned: Pinned) -> Blueprint:
     backbone = pinned.backbone
-    return Recipe(
+    return Blueprint(
         f"{backbone.architecture}-{pinned.sha256}",
         partial(_build, pinned),
         backbone.side,
@@ -50,10 +50,10 @@ def _build(pinned: Pinned) -> "nn.Module":
 
 def _load(pinned: Pinned, hardware: Hardware) -> Network:
     if pinned.backbone.architecture != "onnx":
-        return hardware.load(recipe(pinned))
+        return hardware.load(blueprint(pinned))
     from fewface.runtime.cpu import OnnxNetwork
 
-    return OnnxNetwork(pinned.path, recipe(pinned), hardware)
+    return OnnxNetwork(pinned.path, blueprint(pinned), hardware)
 
 
 class Embedder:

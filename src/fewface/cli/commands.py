@@ -87,6 +87,6 @@ def main() -> None:
     try:
         app()
     except (FewfaceError, OSError) as error:
-        failure = error if isinstance(error, FewfaceError) else FewfaceError(str(error))
+        failure = FewfaceError.of(error)
         print(failure.as_line(), file=sys.stderr)
         sys.exit(failure.exit_status)

@@ -14,7 +14,7 @@ import numpy as np
 
 from fewface.arrays import Floats, Ints
 from fewface.faces.pyramid import Pyramid
-from fewface.runtime.network import Hardware, Network, Recipe
+from fewface.runtime.network import Blueprint, Hardware, Network
 from fewface.runtime.threads import batched
 
 if TYPE_CHECKING:
@@ -43,12 +43,12 @@ class Detection:
         return float(np.sqrt(np.abs(self.box[2:] - self.box[:2]).prod()))
 
 
-def recipes() -> list[Recipe]:
+def recipes() -> list[Blueprint]:
     return [
-        Recipe("mtcnn-PNet", partial(_build, "PNet"), None, pieces=(1,)),
-        Recipe("mtcnn-RNet", partial(_build, "RNet"), 24, pieces=(64, 16)),
+        Blueprint("mtcnn-PNet", partial(_build, "PNet"), None, pieces=(1,)),
+        Blueprint("mtcnn-RNet", partial(_build, "RNet"), 24, pieces=(64, 16)),
         # The last one places the landmarks, for which bf16 is too coarse.
-        Recipe("mtcnn-ONet", partial(_build, "ONet"), 48, pieces=(16, 4), full_precision=True),
+        Blueprint("mtcnn-ONet", partial(_build, "ONet"), 48, pieces=(16, 4), full_precision=True),
     ]
 
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 from fewface.arrays import Floats, Pixels
 from fewface.errors import UsageError
 from fewface.files import atomic, cache_folder, digest, sha256
-from fewface.runtime.network import Hardware, Recipe
+from fewface.runtime.network import Blueprint, Hardware
 
 # OpenVINO reports every import and conversion to its makers unless this is set beforehand.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -27,17 +27,17 @@ _FIRST_CALLS = threading.Lock()
 
 class OpenVinoNetwork:
     def __init__(
-        self, recipe: Recipe, hardware: Hardware, model: openvino.Model | None = None
+        self, blueprint: Blueprint, hardware: Hardware, model: openvino.Model | None = None
     ) -> None:
         options = {
             "NUM_STREAMS": 1 if hardware.one_caller else hardware.threads,
             "INFERENCE_NUM_THREADS": hardware.threads,
             "ENABLE_CPU_PINNING": False,  # parallel jobs would all pin to the same cores
         }
-        if recipe.full_precision:
+        if blueprint.full_precision:
             options["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
-        self._model = _core().compile_model(model or _converted(recipe), "CPU", options)
-        self._pieces = recipe.pieces
+        self._model = _core().compile_model(model or _converted(blueprint), "CPU", options)
+        self._pieces = blueprint.pieces
         self._idle: queue.SimpleQueue[openvino.InferRequest] = queue.SimpleQueue()
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
@@ -62,17 +62,17 @@ class OpenVinoNetwork:
 
 
 class OnnxNetwork:
-    """An ONNX file that takes float [batch, 3, side, side], normalised as the recipe says."""
+    """An ONNX file that takes float [batch, 3, side, side], normalised as the blueprint says."""
 
-    def __init__(self, path: Path, recipe: Recipe, hardware: Hardware) -> None:
+    def __init__(self, path: Path, blueprint: Blueprint, hardware: Hardware) -> None:
         try:
             model = _core().read_model(path.read_bytes())
             batch = model.input().partial_shape[0]
-            model.reshape([1 if batch.is_static else -1, 3, recipe.side, recipe.side])
+            model.reshape([1 if batch.is_static else -1, 3, blueprint.side, blueprint.side])
         except RuntimeError as error:
             raise UsageError(
                 "weights: the file is not an ONNX model with one input of "
-                f"[batch, 3, {recipe.side}, {recipe.side}]"
+                f"[batch, 3, {blueprint.side}, {blueprint.side}]"
             ) from error
         steps = openvino.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(
@@ -80,10 +80,10 @@ class OnnxNetwork:
         )
         steps.input().model().set_layout(openvino.Layout("NCHW"))
         as_floats = steps.input().preprocess().convert_element_type(openvino.Type.f32)
-        as_floats.mean(float(recipe.mean)).scale(float(recipe.spread))
+        as_floats.mean(float(blueprint.mean)).scale(float(blueprint.spread))
         # Many published files are fixed to one picture at a time.
-        recipe = replace(recipe, pieces=(1,)) if batch.is_static else recipe
-        self._network = OpenVinoNetwork(recipe, hardware, steps.build())
+        blueprint = replace(blueprint, pieces=(1,)) if batch.is_static else blueprint
+        self._network = OpenVinoNetwork(blueprint, hardware, steps.build())
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
         return (self._network(pixels)[0].reshape(len(pixels), -1),)
@@ -101,14 +101,14 @@ def _builders() -> list[str]:
     return [sha256(Path(__file__).parents[1] / file) for file in files]
 
 
-def _converted(recipe: Recipe) -> Path:
-    """The network in OpenVINO's format. Only the first call for a recipe needs torch."""
+def _converted(blueprint: Blueprint) -> Path:
+    """The network in OpenVINO's format. Only the first call for a blueprint needs torch."""
     parts = (
         _builders(),
-        recipe.identity,
-        recipe.side,
-        recipe.mean,
-        recipe.spread,
+        blueprint.identity,
+        blueprint.side,
+        blueprint.mean,
+        blueprint.spread,
         openvino.__version__,
     )
     folder = cache_folder() / "converted" / digest(*parts)
@@ -117,18 +117,18 @@ def _converted(recipe: Recipe) -> Path:
         with FileLock(folder.with_suffix(".lock")):
             if not folder.exists():
                 with atomic(folder) as partial:
-                    openvino.save_model(_convert(recipe), partial / "network.xml", False)
+                    openvino.save_model(_convert(blueprint), partial / "network.xml", False)
     return folder / "network.xml"
 
 
-def _convert(recipe: Recipe) -> openvino.Model:
+def _convert(blueprint: Blueprint) -> openvino.Model:
     import torch
 
     from fewface.runtime.pytorch import FromPixels
 
-    example = torch.zeros(2, recipe.side or 48, recipe.side or 48, 3, dtype=torch.uint8)
-    shape = [-1, recipe.side or -1, recipe.side or -1, 3]
-    module = FromPixels(recipe)
+    example = torch.zeros(2, blueprint.side or 48, blueprint.side or 48, 3, dtype=torch.uint8)
+    shape = [-1, blueprint.side or -1, blueprint.side or -1, 3]
+    module = FromPixels(blueprint)
     with warnings.catch_warnings(action="ignore"):
         traced = torch.jit.trace(module, example, check_trace=False)
         return openvino.convert_model(

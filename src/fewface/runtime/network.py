@@ -18,7 +18,7 @@ Network = Callable[[Pixels], tuple[Floats, ...]]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Blueprint:
     """How to build a network. `build` is not called once a converted copy is in the cache."""
 
     identity: str  # changes whenever the weights or the architecture do
@@ -46,14 +46,14 @@ class Hardware:
             raise UsageError("device: cuda was asked for, but torch finds no GPU")
         return cls("cuda" if has_gpu else "cpu", threads or usable_cores())
 
-    def load(self, recipe: Recipe) -> Network:
+    def load(self, blueprint: Blueprint) -> Network:
         if self.device == "cuda":
             from fewface.runtime.pytorch import TorchNetwork
 
-            return TorchNetwork(recipe, "cuda", half=True)
+            return TorchNetwork(blueprint, "cuda", half=True)
         from fewface.runtime.cpu import OpenVinoNetwork
 
-        return OpenVinoNetwork(recipe, self)
+        return OpenVinoNetwork(blueprint, self)
 
 
 def usable_cores() -> int:

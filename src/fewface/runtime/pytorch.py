@@ -4,16 +4,16 @@ import torch
 from torch import Tensor, nn
 
 from fewface.arrays import Floats, Pixels
-from fewface.runtime.network import Recipe
+from fewface.runtime.network import Blueprint
 
 
 class FromPixels(nn.Module):
-    """A recipe's network behind its normalisation, so that callers hand over plain bytes."""
+    """A blueprint's network behind its normalisation, so that callers hand over plain bytes."""
 
-    def __init__(self, recipe: Recipe, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(self, blueprint: Blueprint, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
-        self.network = recipe.build().to(dtype)
-        self.mean, self.spread, self.dtype = recipe.mean, recipe.spread, dtype
+        self.network = blueprint.build().to(dtype)
+        self.mean, self.spread, self.dtype = blueprint.mean, blueprint.spread, dtype
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
@@ -23,8 +23,8 @@ class FromPixels(nn.Module):
 
 
 class TorchNetwork:
-    def __init__(self, recipe: Recipe, device: str, half: bool) -> None:
-        module = FromPixels(recipe, torch.float16 if half else torch.float32)
+    def __init__(self, blueprint: Blueprint, device: str, half: bool) -> None:
+        module = FromPixels(blueprint, torch.float16 if half else torch.float32)
         self._module = module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._device = device
 

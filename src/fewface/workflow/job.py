@@ -121,7 +121,7 @@ def started(snakemake: Any) -> Iterator[Job]:
             yield job
             job.checkpoint.unlink(missing_ok=True)
         except (FewfaceError, OSError) as error:
-            failure = error if isinstance(error, FewfaceError) else FewfaceError(str(error))
+            failure = FewfaceError.of(error)
             print(failure.as_line(), file=sys.__stderr__, flush=True)
             traceback.print_exc(file=sys.stdout)
             raise SystemExit(failure.exit_status) from None
