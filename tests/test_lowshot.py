@@ -10,21 +10,20 @@ from hypothesis import strategies as st
 from support.pictures import copy
 from support.running import ROOT, rows_of, snakemake
 
+from fewface.backbones.registry import BACKBONES
 from fewface.config import load_config, merged, read_yaml
 from fewface.errors import UsageError
 from fewface.evaluate.cuts import Cut
 from fewface.papers.lowshot import methods
+from fewface.papers.lowshot.end_to_end import best_validated
 from fewface.papers.lowshot.frozen import fill_up
-from fewface.papers.lowshot.methods import Arm
-from fewface.papers.lowshot.results import Results
 from fewface.papers.lowshot.scoring import Roll
 from fewface.photos.listing import Labelled
 from fewface.tables import write_table
 from fewface.workflow import photo_sets
 from fewface.workflow.plan import Plan
 
-SETTINGS = load_config().paper_lowshot
-SHAPES = SETTINGS.shapes
+SHAPES = load_config().paper_lowshot.shapes
 
 
 def listing(counts):
@@ -117,27 +116,16 @@ def test_people_are_filled_up_from_their_photos_by_turns():
     assert fill_up(np.array([7, 7, 8, 9, 9, 9, 9, 9, 9]), 5).tolist() == [0, 1, 0, 2, 2, 2, 2]
 
 
-def test_the_best_arm_is_chosen_on_validation_and_reported_on_the_splits():
-    def outcome(purpose, network, base, novel):
-        scores = {"base": [base] * 9, "novel": [novel] * 5}
-        return Arm(purpose, network, "both"), {
-            "scores": [(methods.MIRRORED_MEAN, 0, {"train": scores, "test": scores})]
-        }
+def test_the_best_arm_is_the_most_accurate_over_all_validation_people():
+    def outcome(backbone, base, novel):
+        scores = {"train": None, "test": {"base": [base] * 9, "novel": [novel] * 5}}
+        return {"backbone": backbone, "scores": [("", 0, scores)]}
 
-    results = Results(
-        [
-            outcome("validation", "first", 50, 50),
-            outcome("validation", "second", 60, 60),
-            outcome("split", "first", 99, 99),
-            outcome("split", "second", 70, 0),
-            outcome("split", "second", 14, 14),
-        ],
-        SETTINGS,
-        clusters=10,
-    )
-    assert results.best.network == "second"
-    assert results.accuracies(results.best, "both") == [45, 14]
-    assert results.accuracies(results.best, "novel") == [0, 14]
+    backbones = [BACKBONES["convnet"], BACKBONES["resnet10"]]
+    first = [outcome("convnet", 50, 90), outcome("resnet10", 80, 50)]
+    second = [outcome("convnet", 90, 90), outcome("resnet10", 80, 80)]
+    assert best_validated(backbones, first).name == "resnet10"
+    assert best_validated(backbones, first + second).name == "convnet"
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +161,7 @@ def test_every_arm(paper):
 
     rows = table(folder, "ablation.csv")
     ablation = {(row["method"], row["classes"]): row for row in rows}
-    assert len(rows) == len(ablation) == 3 * 29
+    assert len(rows) == len(ablation) == 3 * 28
     assert all(0 <= float(row[part]) <= 100 for row in rows for part in ("train", "percent"))
     published = {key: row["paper"] for key, row in ablation.items() if row["paper"]}
     assert len(published) == 10

@@ -4,6 +4,7 @@ rule end_to_end:
         base=plan.needs("end_to_end", "base"),
         novel=plan.needs("end_to_end", "novel"),
         test=plan.needs("end_to_end", "test"),
+        validated=plan.needs("end_to_end", "validated"),
     output:
         update("{root}/end_to_end/{step}.json"),
     log:

@@ -23,6 +23,7 @@ class Arms:
         config = stages.config.model_copy(update={"seed": stages.config.seed + cut.number})
         self.stages = Stages(config, stages.graph, stages.work, cut)
         self._cut, self._paper, self._vae_from = cut, config.paper_lowshot, vae_from
+        self._candidates = list(dict.fromkeys(self._paper.candidates))
 
     def of_the_paper(self) -> Iterator[tuple[Arm, Step]]:
         count = self._paper.jittered_copies
@@ -35,8 +36,13 @@ class Arms:
         yield self._end_to_end(methods.COPIED, self.resnet_10, "both", Copies(0, count, False))
 
     def candidates(self) -> Iterator[tuple[Arm, Step]]:
-        for name in dict.fromkeys(self._paper.candidates):
-            yield self._end_to_end(methods.with_margin(name), self._from_scratch(name), "both")
+        for name in self._candidates:
+            yield self._end_to_end(None, self._from_scratch(name), "both")
+
+    def best(self, validated: Sequence[Step]) -> tuple[Arm, Step]:
+        """Its job trains whichever of the candidates did best in `validated`."""
+        stages = self._from_scratch(*self._candidates)
+        return self._end_to_end(None, stages, "both", validated=validated)
 
     def frozen(self) -> Iterator[tuple[Arm, Step]]:
         paper, is_larger = self._paper, self._cut.purpose == "larger"
@@ -84,9 +90,9 @@ class Arms:
             ),
         }
 
-    def _from_scratch(self, name: str) -> Stages:
+    def _from_scratch(self, *names: str) -> Stages:
         side = {"side": self._paper.candidate_side}
-        stages = self.stages.changing(backbone=(name,), train_backbone=side, triplet={"steps": 0})
+        stages = self.stages.changing(backbone=names, train_backbone=side, triplet={"steps": 0})
         config = stages.config.model_copy(update={"weights": {}})
         return Stages(config, stages.graph, stages.work, self._cut)
 
@@ -96,7 +102,12 @@ class Arms:
         )
 
     def _end_to_end(
-        self, name: str, stages: Stages, classes: Classes, copies: Copies = NO_COPIES
+        self,
+        name: str | None,
+        stages: Stages,
+        classes: Classes,
+        copies: Copies = NO_COPIES,
+        validated: Sequence[Step] = (),
     ) -> tuple[Arm, Step]:
         sets, settings = stages.sets, stages.config.train_backbone
         assert sets.test
@@ -104,6 +115,7 @@ class Arms:
             "base": stages.aligned(sets.reference).faces if classes != "novel" else [],
             "novel": stages.aligned(sets.enrolled).faces if classes != "base" else [],
             "test": stages.aligned(sets.test).faces,
+            "validated": validated,
         }
         step = stages.graph.add(
             "end_to_end",
@@ -111,7 +123,7 @@ class Arms:
             classes,
             needs,
             ".json",
-            backbone=stages.registered[0],
+            backbones=stages.registered,
             settings=settings,
             copies=copies,
             seed=stages.config.seed,
@@ -167,11 +179,14 @@ def plan_paper_lowshot(stages: Stages) -> Step:
         Arms(stages, Cut(paper.shapes, config.seed, "split", number), vae_from=larger)
         for number in range(paper.splits)
     ]
-    jobs = [
-        job for arms in splits for job in (*arms.of_the_paper(), *arms.frozen(), *arms.candidates())
-    ]
-    for number in range(paper.validation_splits):
-        jobs += Arms(stages, Cut(paper.shapes, config.seed, "validation", number)).candidates()
+    validations = (
+        Arms(stages, Cut(paper.shapes, config.seed, "validation", number))
+        for number in range(paper.validation_splits)
+    )
+    jobs = [job for arms in validations for job in arms.candidates()]
+    validated = [step for _, step in jobs]
+    for arms in splits:
+        jobs += [*arms.of_the_paper(), *arms.frozen(), arms.best(validated)]
     jobs += larger.frozen()
 
     first = splits[0].resnet_10

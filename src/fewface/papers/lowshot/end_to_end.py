@@ -19,6 +19,15 @@ from fewface.papers.lowshot.methods import MIRRORED_MEAN, SOFTMAX, Copies
 from fewface.papers.lowshot.scoring import Roll, class_means
 
 
+def best_validated(backbones: Sequence[Backbone], outcomes: Sequence[dict[str, Any]]) -> Backbone:
+    """The most accurate over all people, and in a tie the first."""
+    totals = {backbone.name: 0.0 for backbone in backbones}
+    for outcome in outcomes:
+        ((_, _, scores),) = outcome["scores"]
+        totals[outcome["backbone"]] += np.mean(scores["test"]["base"] + scores["test"]["novel"])
+    return max(backbones, key=lambda backbone: round(totals[backbone.name], 6))
+
+
 def run_end_to_end(
     base: Sequence[Path],
     novel: Sequence[Path],
@@ -59,7 +68,7 @@ def run_end_to_end(
         name, classes = MIRRORED_MEAN, class_means(own, people, len(roll.is_novel))
     guessed, test_guessed = ((features @ classes.T).argmax(1) for features in (own, tested))
     scores = roll.score(people, guessed, test_rows, test_guessed)
-    return {"scores": [(name, 0, scores)], "losses": trained.losses}
+    return {"backbone": backbone.name, "scores": [(name, 0, scores)], "losses": trained.losses}
 
 
 def jittered(pixels: Pixels, seed: int) -> Pixels:

@@ -42,7 +42,7 @@ class Arm(NamedTuple):
     """What the report knows of a job."""
 
     purpose: str  # of its cut
-    network: str
+    network: str | None  # None: a candidate for the best arm, whose job says which it trained
     trained_on: Classes | None = None  # None: a frozen extractor
 
 

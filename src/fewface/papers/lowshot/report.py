@@ -47,14 +47,14 @@ def write_lowshot_report(
         Table("validation.csv", "How the best arm was chosen.", results.validation()),
     ]
     shown = {
-        arm.network: outcome["illustration"]
-        for arm, outcome in results.outcomes
+        network: outcome["illustration"]
+        for network, _, outcome in results.outcomes
         if outcome.get("illustration")
     }
     curves: dict[str, Sequence[float]] = {}
-    for arm, outcome in results.outcomes:
-        if arm.trained_on == "both":
-            curves.setdefault(arm.network, outcome["losses"])
+    for network, arm, outcome in results.outcomes:
+        if (arm.purpose, arm.trained_on) == ("split", "both"):
+            curves.setdefault(network, outcome["losses"])
     curves |= dict(zip((methods.SGM, methods.RESNET_50), losses, strict=True))
     pictures = [
         Picture(

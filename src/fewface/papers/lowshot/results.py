@@ -40,12 +40,16 @@ class Results:
     def __init__(
         self, outcomes: Sequence[tuple[Arm, dict[str, Any]]], settings: PaperLowshot, clusters: int
     ) -> None:
-        self.outcomes, self.settings, self._clusters = outcomes, settings, clusters
+        self.settings, self._clusters = settings, clusters
+        self.outcomes = [
+            (arm.network or methods.with_margin(outcome["backbone"]), arm, outcome)
+            for arm, outcome in outcomes
+        ]
         # By purpose, method, who was trained on and (in the larger set) shots: each split's.
         self._runs: dict[tuple[str, Method, Classes, int], list[Scores]] = defaultdict(list)
-        for arm, outcome in outcomes:
+        for network, arm, outcome in self.outcomes:
             for classifier, shots, scores in outcome["scores"]:
-                key = arm.purpose, Method(arm.network, classifier), arm.trained_on or "both"
+                key = arm.purpose, Method(network, classifier), arm.trained_on or "both"
                 self._runs[*key, shots if arm.purpose == "larger" else 0].append(scores)
         self.linear = frozen(methods.RESNET_10)
         self.hallucinating = self._hallucinating(methods.RESNET_10)
@@ -53,10 +57,7 @@ class Results:
             Method(network, methods.SOFTMAX, True)
             for network in (methods.END_TO_END, methods.JITTERED)
         )
-        self.best = max(
-            self._methods("validation"),
-            key=lambda method: np.mean(self.accuracies(method, "both", "validation")),
-        )
+        (self.best,) = set(self._methods("validation")) & set(self._methods("split"))
 
     def accuracies(
         self,
