@@ -29,18 +29,18 @@ def write_lowshot_report(
     tables = [
         Table(
             "ablation.csv",
-            "The paper's Tables 1, 2, 3 and 5, and what it left undone. `percent` is the test "
-            "accuracy, among as many people as are `competing`.",
+            "The paper's Tables 1, 2, 3 and 5, and what it left undone. Percent is the test "
+            "accuracy, among the people who are competing.",
             ablation,
         ),
         Table(
             "gains.csv",
-            "Points gained in each split or, with `shots`, by each person of the larger set.",
+            "Points gained in each split. Rows with shots are by person, in the larger set.",
             results.gains(),
         ),
         Table(
             "sweep.csv",
-            "Its Table 4: accuracy on the novel people. `copies` fills them up with plain copies.",
+            "Its Table 4: accuracy on the novel people. Copies is the same with plain copies.",
             sweep,
         ),
         Table("larger_set.csv", "The larger set. These intervals are over people.", larger),
