@@ -137,7 +137,7 @@ paper_lowshot:  # read by configs/paper-lowshot.yaml; sets are cut from `photos`
     sgm_weight: 0
   jittered_copies: 9  # of each novel photo
   sgm_weight: 0.005   # for the arm that has that loss
-  resnet50_learning_rate: 0.05  # it is unstable at the rate above
+  resnet50_learning_rate: 0.05  # it is unstable at ResNet-10's
   classifier_steps: 600  # of the linear classifier on frozen features
   classifier_learning_rate: 0.1
   examples: 10  # the count to which a novel person is filled up

@@ -59,7 +59,7 @@ def margin_loss(features: Tensor, classes: Tensor, people: Tensor) -> Tensor:
 
 def squared_gradient_magnitude(features: Tensor, logits: Tensor, people: Tensor) -> Tensor:
     """How far each example alone would move a linear classifier (Hariharan and Girshick, 2017).
-    Where that is little, a few examples give much the classifier that all of them do."""
+    Where that is little, a few examples give nearly the same classifier as all of them."""
     errors = logits.float().softmax(1) - functional.one_hot(people, logits.shape[1])
     return (errors.square().sum(1) * features.float().square().sum(1)).mean()
 
