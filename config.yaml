@@ -42,7 +42,7 @@ train_backbone:  # for convnet, resnet10 and resnet50, which are trained on the 
   learning_rate: 0.003
   sgm_weight: 0   # of the squared gradient magnitude loss, under softmax
 
-triplet:  # fine-tune a FaceNet or ResNet on the reference people with triplet loss
+triplet:  # fine-tune a FaceNet, ResNet or convnet on the reference people with triplet loss
   steps: 0
   people_per_batch: 16
   photos_per_person: 4
