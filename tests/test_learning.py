@@ -25,8 +25,9 @@ from fewface.backbones.registry import BACKBONES
 from fewface.backbones.training import margin_loss, squared_gradient_magnitude, train_network
 from fewface.backbones.training_loop import Run, as_images, train
 from fewface.backbones.triplet import triplet_loss
-from fewface.config import Verify, load_config
+from fewface.config import load_config
 from fewface.faces.align import Crop
+from fewface.settings import Verify
 
 LANDMARKS = np.array([(55, 65), (105, 65), (80, 90), (60, 112), (100, 112)], np.float32)
 

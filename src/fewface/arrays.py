@@ -27,6 +27,11 @@ def group_sums(vectors: Floats, groups: Ints, count: int) -> Floats:
     return csr_array(members, shape=(count, len(groups))) @ vectors
 
 
+def group_directions(vectors: Floats, groups: Ints, count: int) -> Floats:
+    """Each group's mean, at unit length."""
+    return unit(group_sums(vectors, groups, count))
+
+
 def largest(scores: Floats, count: int) -> Floats:
     """The `count` largest along the last axis (or all, if there are fewer), largest first."""
     count = min(count, scores.shape[-1])

@@ -21,13 +21,13 @@ from fewface.backbones.choice import chosen_rows
 from fewface.backbones.embedder import Embedder
 from fewface.backbones.embedding_table import Embedded, face_keys
 from fewface.backbones.weights import Pinned
-from fewface.config import Generate
 from fewface.faces.align import Crop
 from fewface.faces.face_table import read_crops
 from fewface.files import digest
 from fewface.progress import track
 from fewface.runtime.network import Hardware
 from fewface.runtime.threads import map_ahead
+from fewface.settings import Generate
 from fewface.tables import Rows, method_of, read_column, update_table
 
 DRAWN = {

@@ -16,13 +16,13 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewface.arrays import Floats, Ints, blocks, group_sums, unit
+from fewface.arrays import Floats, Ints, blocks, group_directions, unit
 from fewface.augment.variant import Maker, Variant
 from fewface.backbones.training_loop import Run, train, warm_cosine
-from fewface.config import Hallucination
 from fewface.errors import FewfaceError
 from fewface.faces.align import Crop
 from fewface.records import load_record
+from fewface.settings import Hallucination
 
 HIDDEN, BATCH = 512, 128
 MOST_STEPS_MINED = 20_000  # mining compares every step with every other
@@ -138,7 +138,7 @@ def learn_hallucinator(
             centroids / size,
             owners,
             analogies,
-            unit(group_sums(features, people, people.max() + 1)),
+            group_directions(features, people, people.max() + 1),
         )
     )
     torch.manual_seed(run.seed)

@@ -15,9 +15,9 @@ from fewface.augment.kinds import MEASURED
 from fewface.augment.vae import load_vae
 from fewface.augment.variant import Maker, Variant
 from fewface.backbones.embedding_table import Embedded
-from fewface.config import Generate
 from fewface.faces.align import Crop
 from fewface.records import load_record
+from fewface.settings import Generate
 
 BOUNDARY_RIVALS = 3
 BOUNDARY_STEPS = (0.15, 0.3, 0.45, 0.6)  # of the way to the other person

@@ -13,9 +13,9 @@ from fewface.augment.vae_training import train_vae
 from fewface.backbones.networks import early_layers
 from fewface.backbones.training_loop import Run
 from fewface.backbones.weights import Pinned
-from fewface.config import TrainVae
 from fewface.faces.face_table import read_crops
 from fewface.files import atomic
+from fewface.settings import TrainVae
 
 
 def learn_vae(

@@ -7,7 +7,7 @@ from torch.nn import functional
 from fewface.arrays import Pixels
 from fewface.augment.vae import SIDE, Vae
 from fewface.backbones.training_loop import Run, as_images, train, warm_cosine
-from fewface.config import TrainVae
+from fewface.settings import TrainVae
 
 
 class VaeLoss(nn.Module):

@@ -12,7 +12,7 @@ from fewface.augment.kinds import KINDS, LEARNT, look_of
 from fewface.backbones.embedder import distances
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
-from fewface.config import Verify
+from fewface.settings import Verify
 from fewface.tables import read_column, read_rows, write_table
 
 

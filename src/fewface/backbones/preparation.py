@@ -17,12 +17,12 @@ from fewface.backbones.training import Trained, train_network
 from fewface.backbones.training_loop import Run
 from fewface.backbones.triplet import tune_backbone
 from fewface.backbones.weights import Pinned, pin
-from fewface.config import TrainBackbone, Triplet
 from fewface.errors import FewfaceError, UsageError
 from fewface.faces.align import SIDE, Crop
 from fewface.faces.face_table import main_rows, read_crops
 from fewface.files import sha256
 from fewface.runtime.network import Hardware
+from fewface.settings import TrainBackbone, Triplet
 from fewface.tables import read_column
 
 

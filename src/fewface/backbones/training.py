@@ -20,7 +20,7 @@ from fewface.backbones.training_loop import (
     train,
     warm_cosine,
 )
-from fewface.config import TrainBackbone
+from fewface.settings import TrainBackbone
 
 COSINE_SCALE, COSINE_MARGIN = 16, 0.25
 

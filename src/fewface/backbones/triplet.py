@@ -7,8 +7,8 @@ from torch.nn import functional
 from fewface.arrays import Ints, Pixels
 from fewface.backbones.training import jitter
 from fewface.backbones.training_loop import Run, as_images, train, warm_cosine
-from fewface.config import Triplet
 from fewface.errors import FewfaceError
+from fewface.settings import Triplet
 
 
 def triplet_loss(vectors: Tensor, people: Tensor, margin: float) -> Tensor:

@@ -10,10 +10,10 @@ from itertools import cycle, groupby, islice
 from pathlib import Path
 from typing import Literal
 
-from fewface.config import Shapes
 from fewface.errors import UsageError
 from fewface.files import digest
 from fewface.photos.listing import Labelled
+from fewface.settings import Shapes
 
 Person = list[Labelled]
 SET_ASIDE = 6  # one novel person in so many serves validation alone

@@ -15,12 +15,12 @@ from fewface.augment.verification import Variants, select
 from fewface.backbones.embedder import distances
 from fewface.backbones.training_loop import Run
 from fewface.backbones.weights import Pinned
-from fewface.config import Finetune, Hallucination, Tune, Verify
 from fewface.errors import FewfaceError
 from fewface.evaluate.baseline import baseline_scores
 from fewface.evaluate.metrics import Outcomes, truth_of
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.head import FEWEST_REFERENCE_PEOPLE, Head, finetune, pretrain
+from fewface.settings import Finetune, Hallucination, Tune, Verify
 from fewface.tables import read_column
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from fewface.arrays import Floats
 from fewface.backbones.choice import SAME_PERSON
 from fewface.backbones.embedding_table import Embedded
-from fewface.config import Finetune
 from fewface.errors import UsageError
 from fewface.evaluate.baseline import baseline_scores
 from fewface.evaluate.metrics import STRANGER, Outcomes, percent, truth_of
@@ -19,6 +18,7 @@ from fewface.recognize.calibration import Evidence
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.head import Head, finetune
 from fewface.recognize.model_file import Model
+from fewface.settings import Finetune
 from fewface.tables import read_column
 
 

@@ -25,12 +25,14 @@ class Picture(NamedTuple):
     png: bytes
 
 
-def measured(values: Iterable[float], paper: float | None, least: float = 0) -> Row:
+def measured(
+    values: Iterable[float], paper: float | None, least: float = 0, over: str = "runs"
+) -> Row:
     """The mean of some percentages and its 95% interval, which one run does not have."""
     runs = list(values)
     mean, low, high = (round(min(max(x, least), 100), 2) or 0.0 for x in mean_and_interval(runs))
     interval = {"low": low, "high": high} if len(runs) > 1 else {"low": None, "high": None}
-    return {"percent": mean, **interval, "runs": len(runs), "paper": paper}
+    return {"percent": mean, **interval, over: len(runs), "paper": paper}
 
 
 def publish(

@@ -6,12 +6,12 @@ import numpy as np
 
 from fewface.arrays import Floats
 from fewface.augment.verification import Variants, kept_variants
-from fewface.config import PaperVae
 from fewface.evaluate.baseline import baseline_scores
 from fewface.evaluate.metrics import STRANGER, Outcomes, truth_of
 from fewface.papers.softmax import BaseHeads, finetune_softmax
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.gallery import Gallery
+from fewface.settings import PaperVae
 from fewface.tables import read_column
 
 

@@ -92,8 +92,8 @@ def _pass_rates(enrolled: Shards) -> tuple[list[Row], list[Row]]:
 
     def rate(own: Any, paper: float | None) -> Row:
         made, good = np.bincount(faces[own]), np.bincount(faces[own], passed[own])
-        row = {"made": int(made.sum())} | measured(100 * good[made > 0] / made[made > 0], paper)
-        return {"faces" if key == "runs" else key: value for key, value in row.items()}
+        rates = 100 * good[made > 0] / made[made > 0]
+        return {"made": int(made.sum())} | measured(rates, paper, over="faces")
 
     of_kind = {kind: kinds == kind for kind in dict.fromkeys(kinds)}
     by_kind = [

@@ -14,12 +14,12 @@ from fewface.augment.verification import Variants, kept_variants
 from fewface.backbones.choice import chosen_rows
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
-from fewface.config import Finetune
 from fewface.errors import FewfaceError
 from fewface.recognize.calibration import Evidence
 from fewface.recognize.gallery import Gallery
 from fewface.recognize.head import Head, finetune, pretrain
 from fewface.recognize.model_file import Model
+from fewface.settings import Finetune
 from fewface.tables import read_column
 
 TRADE_OFF_RATES = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1)

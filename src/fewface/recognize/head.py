@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logsumexp, ndtri
 
-from fewface.arrays import Floats, Ints, Mask, blocks, group_sums, largest, unit
+from fewface.arrays import Floats, Ints, Mask, blocks, group_directions, group_sums, largest, unit
 from fewface.augment.kinds import LOOKS
 from fewface.augment.verification import Variants
 from fewface.backbones.embedding_table import Embedded
-from fewface.config import Finetune
 from fewface.errors import FewfaceError
 from fewface.recognize.gallery import NEIGHBOURS, Gallery, choose_peers
 from fewface.recognize.space import Space
+from fewface.settings import Finetune
 
 FEWEST_REFERENCE_PEOPLE = 5
 RIVALS = 16
@@ -42,7 +42,7 @@ def pretrain(photos: Embedded, covered: Variants, widths: Sequence[int], whiteni
     later = np.setdiff1d(np.arange(len(faces)), first)
     later = later[np.unique(photos.people[later], return_index=True)[1]]
     repeats = np.stack([classes[0, photos.people[later]], faces[later]], axis=1)
-    centres = unit(group_sums(faces, photos.people, len(photos.names)))
+    centres = group_directions(faces, photos.people, len(photos.names))
     return Head(space, photos.names, classes, centres, repeats)
 
 
@@ -68,7 +68,7 @@ def finetune(
             made = batch.of(own)
             made = made._replace(vectors=head.space(made.vectors))
             looks = _looks(faces[own], made, settings.variant_share)
-            weights[:, people] = [unit(group_sums(look, owners, len(people))) for look in looks]
+            weights[:, people] = [group_directions(look, owners, len(people)) for look in looks]
 
             cosines = centres[people] @ rivals.T
             cosines[:, : len(peers)][people[:, None] == peers] = -np.inf

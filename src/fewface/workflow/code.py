@@ -10,7 +10,13 @@ from fewface.files import digest, sha256
 
 SOURCE = Path(__file__).parents[2]
 # These shape no result, or do so only through values that are fingerprinted themselves.
-NEUTRAL = {"fewface.config", "fewface.errors", "fewface.progress", "fewface.workflow.job"}
+NEUTRAL = {
+    "fewface.config",
+    "fewface.errors",
+    "fewface.progress",
+    "fewface.settings",
+    "fewface.workflow.job",
+}
 
 
 @cache

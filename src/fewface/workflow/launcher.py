@@ -11,10 +11,11 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from fewface.config import WORKFLOW, Config, load_config, merged, read_yaml
+from fewface.config import WORKFLOW, load_config, merged, read_yaml
 from fewface.errors import FewfaceError, UsageError
 from fewface.files import cache_folder, write_json
 from fewface.runtime.cards import visible_cards
+from fewface.settings import Config
 from fewface.workflow.plan import Plan
 from fewface.workflow.summary import summarise
 

@@ -8,11 +8,10 @@ from fewface.backbones.registry import BACKBONES
 from fewface.errors import UsageError
 from fewface.evaluate.cuts import Cut
 from fewface.papers.lowshot import methods
-from fewface.papers.lowshot.methods import CLASS_SETS, Arm, Classes, Classifier, Copies, Filler
+from fewface.papers.lowshot.methods import CLASS_SETS, VAE_KINDS, Arm, Classes, Classifier, Copies
 from fewface.workflow.graph import Step
 from fewface.workflow.stages import Stages
 
-VAE_KINDS: tuple[Filler, ...] = ("residual", "whole")
 NO_COPIES = Copies(0, 0, are_jittered=False)
 
 

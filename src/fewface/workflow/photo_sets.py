@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fewface.config import Config
 from fewface.downloads import Download
 from fewface.errors import UsageError
 from fewface.evaluate.cuts import Cut
 from fewface.evaluate.protocols import LFW_PHOTOS
 from fewface.files import cache_folder, digest
 from fewface.photos import celeba, datasets
+from fewface.settings import Config
 from fewface.workflow.code import listing_fingerprint
 from fewface.workflow.graph import Graph, Place, Step
 from fewface.workflow.sources import CutSource, Source

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from fewface.augment.kinds import KINDS
-from fewface.config import Config, load_config
+from fewface.config import load_config
 from fewface.errors import FewfaceError, UsageError
 from fewface.files import cache_folder, sha256
 from fewface.photos.datasets import LFW_PAIRS
 from fewface.photos.listing import list_names
+from fewface.settings import Config
 from fewface.workflow.graph import Graph, Place, Step
 from fewface.workflow.paper_lowshot import plan_paper_lowshot
 from fewface.workflow.paper_vae import plan_paper_vae

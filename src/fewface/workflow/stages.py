@@ -8,10 +8,10 @@ from typing import Any
 from fewface.augment.kinds import FROM_VAE, LEARNT
 from fewface.backbones.registry import BACKBONES, Backbone, crop_margin
 from fewface.backbones.weights import PUBLISHED
-from fewface.config import Config, Generate
 from fewface.evaluate.cuts import Cut
 from fewface.files import cache_folder, digest, sha256
 from fewface.photos import celeba
+from fewface.settings import Config, Generate
 from fewface.workflow.graph import Graph, Place, Step
 from fewface.workflow.photo_sets import CutSets, PhotoSet, PhotoSets, fetch
 

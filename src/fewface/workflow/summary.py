@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from fewface.config import Config
 from fewface.files import read_json
+from fewface.settings import Config
 
 MOST_LISTED = 10
 

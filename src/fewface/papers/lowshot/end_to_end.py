@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import torch
 
-from fewface.arrays import Floats, Pixels, unit
+from fewface.arrays import Floats, Pixels, group_directions, unit
 from fewface.backbones.preparation import read_views
 from fewface.backbones.registry import Backbone
 from fewface.backbones.training import jitter, train_network
 from fewface.backbones.training_loop import Run, as_images, mixed_precision
-from fewface.config import TrainBackbone
 from fewface.errors import FewfaceError
 from fewface.faces.face_table import main_rows
 from fewface.papers.lowshot.methods import MIRRORED_MEAN, SOFTMAX, Copies
-from fewface.papers.lowshot.scoring import Roll, class_means
+from fewface.papers.lowshot.scoring import Roll
+from fewface.settings import TrainBackbone
 
 
 def best_validated(backbones: Sequence[Backbone], outcomes: Sequence[dict[str, Any]]) -> Backbone:
@@ -65,7 +65,7 @@ def run_end_to_end(
         name, classes = SOFTMAX, trained.classifier.weight.numpy(force=True)
     else:
         own, tested = (unit(embed(x) + embed(x[:, :, ::-1])) for x in (pixels, tests))
-        name, classes = MIRRORED_MEAN, class_means(own, people, len(roll.is_novel))
+        name, classes = MIRRORED_MEAN, group_directions(own, people, len(roll.is_novel))
     guessed, test_guessed = ((features @ classes.T).argmax(1) for features in (own, tested))
     scores = roll.score(people, guessed, test_rows, test_guessed)
     return {"backbone": backbone.name, "scores": [(name, 0, scores)], "losses": trained.losses}

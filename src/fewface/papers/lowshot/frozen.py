@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewface.arrays import Floats, Ints, unit
+from fewface.arrays import Floats, Ints, group_directions, unit
 from fewface.augment.hallucination import Hallucinator, learn_hallucinator
 from fewface.augment.verification import Variants, kept_variants
 from fewface.backbones.training_loop import Run, paper_sgd, train, warm_cosine
-from fewface.config import Hallucination
-from fewface.papers.lowshot.methods import Classifier
-from fewface.papers.lowshot.scoring import Roll, Scores, class_means
+from fewface.papers.lowshot.methods import VAE_KINDS, Classifier
+from fewface.papers.lowshot.scoring import Roll, Scores
 from fewface.recognize.enrolment import Shards
+from fewface.settings import Hallucination
 
 BATCH = 128
 # Embeddings are stored at unit length, and the paper's learning rate is meant for raw features.
@@ -83,7 +84,7 @@ class FrozenFeatures:
             classify = fit_linear(features, labels, count, self._learning_rate, self._run)
             guesses = classify(torch.from_numpy(asked)).argmax(1).numpy()
         else:
-            guesses = (asked @ class_means(features, labels, count).T).argmax(1)
+            guesses = (asked @ group_directions(features, labels, count).T).argmax(1)
         return self._roll.score(people, guesses[: len(real)], self._test.rows, guesses[len(real) :])
 
     def _filled(self, classifier: Classifier, chosen: Ints) -> tuple[Floats, Ints]:
@@ -93,7 +94,7 @@ class FrozenFeatures:
         made = novel.vectors[seeds]
         if classifier.filler == "hallucination":
             made = self._hallucinator(classifier.clusters).imagine(made, random)
-        elif classifier.filler in ("residual", "whole"):
+        elif classifier.filler in VAE_KINDS:
             tables = self._shards.embeddings, self._shards.variants, self._shards.verified
             edits = Variants.join(kept_variants(novel, *tables, [classifier.filler]))
             for photo in chosen:  # one whose edits all failed verification stays a copy
@@ -101,15 +102,19 @@ class FrozenFeatures:
                     made[seeds == photo] = np.resize(own, made[seeds == photo].shape)
         return made, novel.people[seeds]
 
+    @cached_property
+    def _base_classifier(self) -> Callable[[Tensor], Tensor]:
+        base, count = self._base, int((~self._roll.is_novel).sum())
+        return fit_linear(base.vectors, base.people, count, self._learning_rate, self._run)
+
     def _hallucinator(self, clusters: int) -> Hallucinator:
         if clusters not in self._hallucinators:
-            base, count = self._base, int((~self._roll.is_novel).sum())
             self._hallucinators[clusters] = learn_hallucinator(
-                base.vectors,
-                base.people,
+                self._base.vectors,
+                self._base.people,
                 self._hallucination.model_copy(update={"clusters": clusters}),
                 replace(self._run, steps=self._hallucination.steps),
-                fit_linear(base.vectors, base.people, count, self._learning_rate, self._run),
+                self._base_classifier,
             )
         return self._hallucinators[clusters]
 

@@ -12,6 +12,7 @@ SOFTMAX, MEAN = "its own softmax", "nearest class mean"
 MIRRORED_MEAN = f"{MEAN} with mirror"
 
 Filler = Literal["copies", "hallucination", "residual", "whole"]
+VAE_KINDS: tuple[Filler, ...] = ("residual", "whole")
 _FILLERS = {"residual": "VAE residual edits", "whole": "VAE whole decodes"}
 
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewface.config import PaperLowshot
 from fewface.papers.lowshot import methods
 from fewface.papers.lowshot.methods import CLASS_SETS, Arm, Classes, Classifier
 from fewface.papers.lowshot.scoring import Scores
 from fewface.papers.tables import Row, measured
+from fewface.settings import PaperLowshot
 
 # Training and test accuracy, as published.
 PAPER_END_TO_END = {"base": (100, 82), "novel": (100, 32), "both": (100, 58.9)}
@@ -119,10 +119,9 @@ class Results:
 
     def larger_set(self) -> list[Row]:
         cells = product(self._methods("larger"), self.settings.shots, CLASS_SETS)
-        rows = (
+        return [
             self._row(method, classes, None, "larger", shots) for method, shots, classes in cells
-        )
-        return [{"people" if k == "runs" else k: v for k, v in row.items()} for row in rows]
+        ]
 
     def validation(self) -> list[Row]:
         return [
@@ -138,12 +137,13 @@ class Results:
         purpose: str = "split",
         shots: int = 0,
     ) -> Row:
+        over = "people" if purpose == "larger" else "runs"
         train = np.mean(self.accuracies(method, classes, purpose, shots, "train"))
         return (
             {"method": str(method), "classes": classes}
             | ({"shots": shots} if shots else {})
             | {"train": round(train, 2)}
-            | measured(self.accuracies(method, classes, purpose, shots), paper)
+            | measured(self.accuracies(method, classes, purpose, shots), paper, over=over)
         )
 
     def _methods(self, purpose: str) -> list[Method]:
@@ -181,7 +181,7 @@ class Results:
         many = settings.shapes.base_photos
         copies = frozen(resnet, True, "copies", many)
         yield frozen(resnet, True, "hallucination", many, self._clusters), copies
-        for kind in ("residual", "whole"):
+        for kind in methods.VAE_KINDS:
             yield frozen(resnet, True, kind, many), copies
             yield frozen(resnet, False, kind, many), frozen(resnet, False)
         for network in dict.fromkeys(method.network for method in self._methods("split")):

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from fewface.arrays import Floats, Ints, group_sums, unit
+from fewface.arrays import Ints, Mask
 from fewface.tables import read_column
 
 # For "train" and "test", then for "base" and "novel": each person's accuracy, in percent.
@@ -38,11 +37,7 @@ class Roll:
             "test": self._by_person(self._tested[self._counted], right[self._counted]),
         }
 
-    def _by_person(self, people: Ints, right: Any) -> dict[str, list[float]]:
+    def _by_person(self, people: Ints, right: Mask) -> dict[str, list[float]]:
         photos, hits = (np.bincount(people, w, len(self.is_novel)) for w in (None, right))
         groups = {"base": ~self.is_novel & (photos > 0), "novel": self.is_novel & (photos > 0)}
         return {name: (100 * hits[own] / photos[own]).tolist() for name, own in groups.items()}
-
-
-def class_means(features: Floats, people: Ints, count: int) -> Floats:
-    return unit(group_sums(features, people, count))
