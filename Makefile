@@ -9,13 +9,15 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@# The tests' oracle and the benchmarks' peer. Its own OpenCV would overwrite the headless one.
+	$(BIN)/pip install --quiet --no-deps insightface==2.1
 	touch $@
 
 demo: install
 	@if $(BIN)/fewface fetch >/dev/null 2>&1; then \
 		$(SNAKEMAKE) --quiet rules host; \
 	else \
-		echo "FaceNet cannot be downloaded, so this demo trains a far weaker ResNet-10 instead."; \
+		echo "InsightFace's models cannot be downloaded, so this demo trains a far weaker ResNet-10 instead."; \
 		$(SNAKEMAKE) --quiet rules host --configfile configs/offline.yaml; \
 	fi
 	@ln -sfn "$$($(BIN)/python -c 'from fewface.files import *; print(cache_folder())')/photos/sample" results/sample

@@ -3,13 +3,16 @@
 
 photos: null      # <name>/<any photos> or <name>.jpg; null is the sample
 test: null        # labelled photos to score the model on; names not enrolled count as strangers
-reference: null   # a folder of other people; null is LFW's (for the sample, its own)
+reference: null   # a folder of other people; null is the public reference (the sample has its own)
+public_reference: fairface  # or lfw; what needs two photos of a person takes LFW's either way
+fairface: null    # a folder of FairFace photos, instead of the download
 lfw: null         # an LFW folder, instead of the download
 vae_photos: null  # any folder of faces for the VAE; null is the reference and CelebA photos
 celeba: null      # a CelebA folder; without it, attributes are measured on the reference photos
 
-backbone: facenet-vggface2  # a name from docs/backbones.md, or a list of them to fuse
-weights: null               # a file instead of the download, or {backbone: file}
+backbone: arcface-small  # a name from docs/backbones.md, or a list of them to fuse
+detector: auto           # scrfd, scrfd-large or mtcnn; auto is scrfd for the ArcFaces, else mtcnn
+weights: null            # a file instead of the backbone's download, or {backbone or detector: file}
 
 false_accept_rate: 0.01  # the share of strangers who may get a name
 device: auto             # auto, cpu or cuda
@@ -18,7 +21,7 @@ seed: 0
 private: true            # files that hold face data are readable by their owner alone
 
 experiment: recognizer  # or paper-vae or paper-lowshot: see configs/
-protocol: null          # lfw-open or lfw-1680: take photos, test and reference from LFW
+protocol: null          # lfw-open or lfw-1680: take photos and test from LFW
 protocol_share: 1.0     # the share of LFW's people to use
 scale: null             # which entry of `scales` to apply; the papers' have quick and full
 scales: {}              # named sets of settings, which any setting given outright overrides
@@ -50,9 +53,9 @@ triplet:  # fine-tune a FaceNet, ResNet or convnet on the reference people with 
   learning_rate: 0.00002
 
 train_vae:
-  steps: 2500
+  steps: 800
   most_epochs: 60  # fewer steps on few photos; null for no limit
-  batch_size: 64
+  batch_size: 32
   learning_rate: 0.002
   anneal: true
   latent: 100
@@ -85,7 +88,7 @@ hallucination:
   squared_error_weight: 10.0
 
 verify:
-  threshold: 1.1  # on the L2 distance from a variant to its source
+  threshold: null # on the L2 distance from a variant to its source; null is measured on the reference
   top_k: null     # the most learnt variants of each kind to keep for a face; null keeps all
   keep: nearest   # or farthest, among those that pass
 
@@ -105,6 +108,9 @@ tune:
   photos: 3           # of each person who has several, enrolled from by turns
   distractors: 600    # people with one photo who fill each episode's gallery
   covered_share: 0.2  # the weight of probes with covered eyes or mouth
+  # Two folders of the same people, laid out like `photos`. With them, the covered probes are real.
+  bare_photos: null
+  covered_photos: null
 
 paper_vae:  # the paper's own head, a linear softmax; read by configs/paper-vae.yaml
   seeds: 3

@@ -3,6 +3,12 @@
 experiment: paper-lowshot
 scale: quick
 
+backbone: facenet-vggface2  # for the pretrained arm
+detector: mtcnn
+
+verify:
+  threshold: 1.1
+
 generate:
   measured_attributes: [Head_Turn, Mouth_Width, Light_Direction, Exposure]
 
@@ -12,10 +18,10 @@ scales:
     device: cpu
     threads: 1
     train_backbone: {epochs: 80, most_steps: 1000, batch_size: 32}
-    train_vae: {steps: 800}
+    train_vae: {steps: 800, batch_size: 64}
   full:
     train_backbone: {epochs: 200, batch_size: 32}
-    train_vae: {most_epochs: null}
+    train_vae: {steps: 2500, batch_size: 64, most_epochs: null}
     paper_lowshot:
       splits: 10
       validation_splits: 3

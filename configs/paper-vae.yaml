@@ -4,6 +4,10 @@ experiment: paper-vae
 protocol: lfw-open
 scale: quick
 
+backbone: facenet-vggface2
+detector: mtcnn
+public_reference: lfw
+
 generate:
   kinds: [classical, whole, residual, boundary]
   celeba_attributes: all
@@ -17,7 +21,7 @@ verify:
 scales:
   quick:  # about 200 people enrolled
     protocol_share: 0.13
-    train_vae: {steps: 1500, most_epochs: null}
+    train_vae: {steps: 1500, batch_size: 64, most_epochs: null}
     generate: {strengths: [0.5, 1.0]}
     triplet: {people_per_batch: 8}
     paper_vae: {triplet_steps: 40}

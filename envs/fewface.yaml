@@ -11,12 +11,15 @@ dependencies:
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - numpy==2.4.6
+      - onnx==1.24.0
+      - onnx2pytorch==0.6.0
       - opencv-python-headless==5.1.0.95
       - openvino==2026.5.1
       - openvino-telemetry==2026.5.1
       - pillow==13.0.0
       - pillow-heif==1.9.0
       - platformdirs==4.16.0
+      - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - requests==2.34.2

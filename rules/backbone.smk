@@ -10,7 +10,7 @@ rule backbone:
         "{root}/logs/backbone/{step}.tsv"
     conda:
         "../envs/fewface.yaml"
-    threads: 2
+    threads: 1
     resources:
         mem_mb=growing(2000),
         runtime=growing(15),

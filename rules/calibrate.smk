@@ -6,6 +6,7 @@ rule calibrate:
         choices=plan.needs("calibrate", "choices"),
         gallery=plan.needs("calibrate", "gallery"),
         head=plan.needs("calibrate", "head"),
+        detector=plan.needs("calibrate", "detector"),
         backbones=plan.needs("calibrate", "backbones"),
         stale=plan.if_stale("calibrate"),
     output:

@@ -22,12 +22,37 @@ rule embed:
         "../workflow_scripts/embed.py"
 
 
+rule limits:
+    """Measure on the reference people how close two faces of one person must be."""
+    input:
+        faces=plan.needs("limits", "faces"),
+        embeddings=plan.needs("limits", "embeddings"),
+        backbones=plan.needs("limits", "backbones"),
+    output:
+        update("{root}/limits/{step}.json"),
+    log:
+        "{root}/logs/limits/{step}.log",
+    benchmark:
+        "{root}/logs/limits/{step}.tsv"
+    conda:
+        "../envs/fewface.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
+    params:
+        given=plan.arguments("limits"),
+    script:
+        "../workflow_scripts/limits.py"
+
+
 rule choose:
     """Decide which face in each enrolled photo is its person's."""
     input:
         faces=plan.needs("choose", "faces"),
         embeddings=plan.needs("choose", "embeddings"),
         backbones=plan.needs("choose", "backbones"),
+        limits=plan.needs("choose", "limits"),
     output:
         update("{root}/choose/{step}.h5"),
     log:

@@ -20,7 +20,7 @@ rule fetch:
 
 
 rule unpack:
-    """Unpack LFW or the sample."""
+    """Unpack FairFace, LFW or the sample."""
     input:
         archive=plan.needs("unpack", "archive"),
     output:

@@ -4,6 +4,7 @@ rule verify:
         variants=plan.needs("verify", "variants"),
         embeddings=plan.needs("verify", "embeddings"),
         backbones=plan.needs("verify", "backbones"),
+        limits=plan.needs("verify", "limits"),
     output:
         update("{root}/verify/{step}.h5"),
     log:

@@ -37,6 +37,16 @@ def cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def weights():
+    """The default networks' test copies, as the `weights` setting takes them."""
+    folder = KEPT / "insightface"
+    files = {"arcface-small": folder / "w600k_mbf.onnx", "scrfd": folder / "scrfd_500m_bnkps.onnx"}
+    if not files["scrfd"].exists():
+        run(sys.executable, ROOT / "tests" / "support" / "insightface_weights.py", folder)
+    return files
+
+
+@pytest.fixture(scope="session")
+def facenet_weights():
     path = KEPT / "facenet-casia.pt"
     if not path.exists():
         run(sys.executable, ROOT / "tests" / "support" / "facenet_weights.py", path)
@@ -69,10 +79,9 @@ def photo(sample):
 def settings(sample, weights):
     """The defaults, but for the test weights, the sample's reference and a brief VAE training."""
     return {
-        "backbone": "facenet-casia",
         "weights": weights,
         "reference": sample / "reference",
-        "train_vae": {"steps": 40, "batch_size": 32},
+        "train_vae": {"steps": 30},
     }
 
 
@@ -81,6 +90,14 @@ def work(tmp_path_factory, settings):
     """A finished run on the sample."""
     folder = tmp_path_factory.mktemp("work")
     snakemake(folder, settings)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def facenet_work(tmp_path_factory, settings, facenet_weights):
+    """The same on the papers' own networks, MTCNN and FaceNet."""
+    folder = tmp_path_factory.mktemp("facenet")
+    snakemake(folder, settings | {"backbone": "facenet-casia", "weights": facenet_weights})
     return folder
 
 

@@ -35,6 +35,6 @@ def test_choice(tmp_path, photos, enrolled, doubted):
     }
     write_table(given := tmp_path / "faces.h5", [table])
     backbone = Pinned(BACKBONES["facenet-casia"], "", "", 4)
-    choose_faces(given, given, [backbone], choices := tmp_path / "choices.h5")
+    choose_faces(given, given, [backbone], 1.1, choices := tmp_path / "choices.h5")
     assert "".join(faces[read_column([choices], "chosen")]) == enrolled
     assert (read_column([choices], "doubt") != "").sum() == doubted

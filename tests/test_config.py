@@ -1,4 +1,5 @@
 import pytest
+import torch
 import yaml
 from support.running import ROOT, fewface, snakemake
 
@@ -18,9 +19,15 @@ from fewface.errors import UsageError
         ({"train_vae": {"steps": -1}}, "train_vae.steps"),
         ({"train_vae": 3}, "train_vae"),
         ({"backbone": "facenet"}, "backbone: 'facenet' is not one of"),
-        ({"backbone": "arcface"}, "weights: arcface needs a file"),
+        ({"backbone": "onnx"}, "weights: onnx needs a file"),
+        ({"detector": "yunet"}, "detector: 'yunet' is not one of auto, scrfd"),
+        ({"weights": {"scrfd-large": __file__}}, "add `detector: scrfd-large`"),
+        ({"detector": "mtcnn", "weights": {"mtcnn": __file__}}, "mtcnn takes no file"),
+        ({"triplet": {"steps": 1}}, "such as `backbone: facenet-vggface2`"),
+        ({"fairface": "/no/such"}, "fairface: there is no folder /no/such"),
+        ({"tune": {"bare_photos": ROOT}}, "give both bare_photos and covered_photos"),
         ({"backbone": ["dlib", "sface"], "weights": __file__}, "give {backbone: file}"),
-        ({"weights": {"dlib": __file__}}, "'dlib' is not among the backbones"),
+        ({"weights": {"dlib": __file__}}, "add `backbone: dlib`"),
         ({"protocol": "lfw-open", "photos": ROOT}, "photos: cannot be set together"),
         ({"celeba": ROOT}, "holds none of list_attr_celeba.txt"),
         ({"generate": {"kinds": ["clasical"]}}, "generate.kinds"),
@@ -36,6 +43,33 @@ def test_a_bad_setting_is_named(overrides, message):
     with pytest.raises(UsageError) as refusal:
         load_config(overrides)
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_a_facenet_file_without_its_backbone_says_what_to_add(tmp_path, is_zip):
+    torch.save({}, tmp_path / "weights", _use_new_zipfile_serialization=is_zip)
+    with pytest.raises(UsageError, match="add `backbone: facenet-vggface2`"):
+        load_config({"weights": tmp_path / "weights"})
+
+
+@pytest.mark.parametrize(
+    ("overrides", "detector"),
+    [
+        ({}, "scrfd"),
+        ({"backbone": "arcface"}, "scrfd"),
+        ({"backbone": ["facenet-casia", "arcface"]}, "mtcnn"),
+        ({"backbone": "sface"}, "mtcnn"),
+        ({"backbone": "dlib", "detector": "scrfd-large"}, "scrfd-large"),
+    ],
+)
+def test_the_detector_follows_the_first_backbone(overrides, detector):
+    assert load_config(overrides).detector_name == detector
+
+
+@pytest.mark.parametrize("paper", ["paper-vae", "paper-lowshot"])
+def test_the_papers_keep_their_own_networks(paper):
+    config = load_config(read_yaml(ROOT / "configs" / f"{paper}.yaml"))
+    assert (config.backbone, config.detector_name) == (("facenet-vggface2",), "mtcnn")
 
 
 def test_values_arrive_as_snakemake_passes_them(tmp_path):

@@ -2,12 +2,13 @@
 
 import html
 import os
+import re
 import sys
 import unicodedata
 
 import pytest
 from PIL import Image
-from support.pictures import copy, portrait, save, side_by_side
+from support.pictures import copy, fairface_parquet, portrait, save, side_by_side
 from support.running import (
     ROOT,
     config_file,
@@ -18,6 +19,10 @@ from support.running import (
     run,
     snakemake,
 )
+
+from fewface.photos.datasets import FAIRFACE
+from fewface.runtime.weights import PUBLISHED
+from fewface.tables import read_column
 
 HOSTILE = "=2+2 <img src=x onerror=alert(1)> $(touch pwned) {x} 'q'"
 # Loaded by every Python process of a run. It notes and stops any attempt on the network.
@@ -30,10 +35,24 @@ def hook(event, arguments):
         raise OSError("no network in this test")
 sys.addaudithook(hook)
 """
+BROKEN_GPU = """
+from fewface.runtime import network
+network._has_gpu, network._gpu_fault = lambda: True, lambda: "no kernel image"
+"""
 
 
-def test_the_sample(work, settings):
+@pytest.mark.parametrize(
+    ("finished", "networks", "threshold"),
+    [
+        ("work", ("scrfd", "arcface-small"), 0.4),
+        ("facenet_work", ("mtcnn", "facenet-casia"), 0.395),
+    ],
+)
+def test_the_whole_chain_on_the_sample(request, finished, networks, threshold):
+    work = request.getfixturevalue(finished)
     metrics = metrics_of(work)
+    assert (metrics["detector"]["name"], metrics["backbones"][0]["name"]) == networks
+    assert metrics["baseline_threshold"] == threshold
     ours, baseline = metrics["test"]["fewface"], metrics["test"]["baseline"]
     assert (metrics["people"], metrics["test"]["probes"], metrics["test"]["strangers"]) == (
         12,
@@ -42,11 +61,62 @@ def test_the_sample(work, settings):
     )
     assert ours["rank_1"] > 98
     assert ours["named"] > 90
-    assert ours["false_accepts"] < 3 < 20 < baseline["false_accepts"]
+    assert ours["false_accepts"] < 3
+    assert ours["false_accepts"] <= baseline["false_accepts"]
     assert metrics["variants"]["residual"]["passed"] >= 95
     assert [row["photos_a_person"] for row in metrics["shots"]] == [1, 2, 5]
-    assert "facenet-casia" in (work / "results/report.html").read_text()
+    assert all(name in (work / "results/report.html").read_text() for name in networks)
+
+
+def test_a_second_run_has_nothing_to_do(work, settings):
     assert "Nothing to be done" in snakemake(work, settings).stderr
+
+
+def test_enroll_with_no_setting_prepares_only_what_it_needs(tmp_path, weights, sample, photo):
+    """The files are where the downloads would put them."""
+    downloads = tmp_path / "cache" / "downloads"
+    copy(weights["arcface-small"], downloads / "w600k_mbf.onnx")
+    copy(weights["scrfd"], downloads / "det_500m.onnx")
+    others = [photo(person, 1).read_bytes() for person in range(21, 41)]
+    (downloads / FAIRFACE.file).write_bytes(fairface_parquet(others, [3] * len(others)))
+    there = {"FEWFACE_CACHE": tmp_path / "cache", "cwd": tmp_path}
+    assert fewface("fetch", **there).stdout.count(".onnx") == 2
+    assert "12 people" in fewface("enroll", sample / "photos", **there).stdout
+    rows = identify("results/model.h5", photo(3, 2), photo(15, 2), **there)
+    assert [row["name"] for row in rows] == ["s03", ""]
+
+    metrics = metrics_of(tmp_path)
+    assert list(metrics["variants"]) == ["mouth"]
+    assert metrics["backbones"][0]["origin"] == PUBLISHED != metrics["detector"]["origin"]
+    (reference,) = (tmp_path / "cache" / "stages").glob("fairface-*")
+    assert set(read_column(reference.glob("generate/*.h5"), "kind")) == {"mouth"}
+    assert not (reference / "train_vae").exists()
+    assert [folder.name for folder in (tmp_path / "cache" / "photos").iterdir()] == ["fairface"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "fetched"),
+    [
+        ({}, {"fairface"}),
+        ({"public_reference": "lfw"}, {"lfw"}),
+        ({"generate": {"kinds": ["hallucination"]}}, {"fairface", "lfw"}),
+        ({"backbone": "convnet", "weights": None}, {"fairface", "lfw"}),
+    ],
+    ids=str,
+)
+def test_lfw_is_fetched_for_what_needs_two_photos(tmp_path, weights, sample, changes, fetched):
+    done = snakemake(tmp_path, {"photos": sample / "photos", "weights": weights} | changes, "-n")
+    assert set(re.findall(r"photos/(\w+)/.unpacked", done.stdout)) == fetched
+
+
+def test_a_gpu_that_cannot_run_is_mentioned_once(tmp_path, settings, photo, work):
+    (tmp_path / "sitecustomize.py").write_text(BROKEN_GPU)
+    copy(photo(1, 1), tmp_path / "photos" / "Ann.png")
+    file = config_file(tmp_path / "settings.yaml", settings)
+    done = fewface("enroll", "photos", "--configfile", file, cwd=tmp_path, PYTHONPATH=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert "using the CPU" in line
+    assert (tmp_path / ".snakemake" / "enroll.log").read_text().count(line) > 1
 
 
 def test_files_with_face_data_are_private(work, cache):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import yaml
-from support.pictures import copy
+from support.pictures import copy, portrait, save
 from support.running import ROOT, rows_of, snakemake
 
 from fewface.config import load_config, merged, read_yaml
@@ -15,8 +15,14 @@ def table(path):
     return rows_of(path.read_text())
 
 
-def test_tune_writes_its_best_recipe_as_an_overlay(tmp_path, settings, work):
-    small = {"tune": {"episodes": 2, "photos": 2}, "hallucination": {"steps": 20}}
+def test_tune_writes_its_best_recipe_as_an_overlay(tmp_path, settings, work, photo):
+    for person in range(1, 9):
+        copy(photo(person, 1), tmp_path / "bare" / f"{person}.png")
+        masked = portrait(photo(person, 2))
+        masked.paste("skyblue", (55, 175, 210, 245))
+        save(masked, tmp_path / "covered" / f"{person}.png")
+    real = {"bare_photos": tmp_path / "bare", "covered_photos": tmp_path / "covered"}
+    small = {"tune": {"episodes": 2, "photos": 2, **real}, "hallucination": {"steps": 20}}
     snakemake(tmp_path, settings | small, "tune")
     rows = table(tmp_path / "results/tune/recipes.csv")
     (winner,) = (row for row in rows if row["winner"] == "True")
@@ -24,13 +30,19 @@ def test_tune_writes_its_best_recipe_as_an_overlay(tmp_path, settings, work):
         r["kinds"] for r in rows
     }
     assert float(winner["merit"]) >= float(rows[1]["merit"])  # the present settings
+    assert float(winner["covered_rank_1"]) > 70  # chance is 25
     assert all(float(row["low"]) <= float(row["merit"]) <= float(row["high"]) for row in rows)
     overlay = load_config(yaml.safe_load((tmp_path / "results/tune/winner.yaml").read_text()))
     assert (" ".join(overlay.generate.kinds) or "none") == winner["kinds"]
 
+    snakemake(tmp_path, merged(settings | small, {"tune": dict.fromkeys(real)}), "tune")
+    drawn = table(tmp_path / "results/tune/recipes.csv")
+    assert drawn[0]["rank_1"] == rows[0]["rank_1"]
+    assert float(drawn[0]["covered_rank_1"]) > 70
+
 
 @pytest.fixture(scope="module")
-def paper(tmp_path_factory, photo, weights):
+def paper(tmp_path_factory, photo, facenet_weights):
     """The sample laid out as LFW, and as CelebA with labels drawn at random."""
     folder = tmp_path_factory.mktemp("paper")
     for person, count in enumerate([3] * 6 + [10] * 2 + [1] * 14, 1):
@@ -43,7 +55,7 @@ def paper(tmp_path_factory, photo, weights):
     (folder / "celeba/list_attr_celeba.txt").write_text("\n".join(lines))
     return folder, {
         "backbone": "facenet-casia",
-        "weights": weights,
+        "weights": facenet_weights,
         "lfw": folder / "lfw",
         "celeba": folder / "celeba",
         "protocol_share": 1,

@@ -21,6 +21,7 @@ from fewface.augment.vae import DoublingConv, Vae
 from fewface.augment.vae_training import VaeLoss, kl_divergence
 from fewface.augment.verification import select
 from fewface.backbones import training_loop
+from fewface.backbones.early_layers import Stacked
 from fewface.backbones.registry import BACKBONES
 from fewface.backbones.training import margin_loss, squared_gradient_magnitude, train_network
 from fewface.backbones.training_loop import Run, as_images, train
@@ -61,7 +62,7 @@ def test_kl_divergence():
 
 def test_perceptual_loss_and_its_gradient():
     first, second = nn.Conv2d(3, 4, 3), nn.Conv2d(4, 2, 3)
-    loss = VaeLoss(Vae(4), nn.ModuleList([first, second]), load_config().train_vae)
+    loss = VaeLoss(Vae(4), Stacked([first, second]), load_config().train_vae)
     made, real = torch.randn(2, 3, 64, 64, requires_grad=True), torch.randn(2, 3, 64, 64)
     ours = loss.perceptual(made, real)
     plain = sum(

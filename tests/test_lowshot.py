@@ -129,7 +129,7 @@ def test_the_best_arm_is_the_most_accurate_over_all_validation_people():
 
 
 @pytest.fixture(scope="module")
-def paper(tmp_path_factory, photo, weights):
+def paper(tmp_path_factory, photo, facenet_weights):
     folder = tmp_path_factory.mktemp("lowshot")
     for person, count in enumerate([10] * 3 + [5] * 5, 1):
         for number in range(1, count + 1):
@@ -137,7 +137,7 @@ def paper(tmp_path_factory, photo, weights):
     shapes = {"base_people": 2, "novel_people": 2, "base_photos": 6, "novel_photos": 2}
     return folder, {
         "backbone": "facenet-casia",
-        "weights": weights,
+        "weights": facenet_weights,
         "photos": folder / "people",
         "train_backbone": {"side": 32, "most_steps": 30, "batch_size": 16},
         "train_vae": {"steps": 3, "batch_size": 8},
@@ -232,7 +232,7 @@ def test_sets_cut_from_the_download_follow_the_code_that_cuts_them(paper, monkey
     before = planned(paper, {"photos": None})
     monkeypatch.setattr(photo_sets, "listing_fingerprint", lambda: "edited")
     kept = before.keys() & planned(paper, {"photos": None}).keys()
-    assert {rule for rule, _ in kept} == {"fetch", "unpack", "backbone"}
+    assert {rule for rule, _ in kept} == {"fetch", "unpack", "detector", "backbone"}
 
 
 def test_its_rules_pass_the_linter(paper):

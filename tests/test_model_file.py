@@ -1,5 +1,4 @@
 import base64
-import shutil
 import zlib
 
 import h5py
@@ -59,11 +58,11 @@ def test_damage_anywhere_is_refused_or_harmless(tmp_path):
     assert refused > 50
 
 
-def test_a_model_moves_to_a_machine_with_an_empty_cache(tmp_path, model, weights, photo, cache):
+def test_a_model_moves_to_a_machine_with_an_empty_cache(tmp_path, model, weights, photo):
     elsewhere = {"FEWFACE_CACHE": tmp_path / "cache"}
-    shutil.copytree(cache / "converted", tmp_path / "cache" / "converted")  # only saves time
+    given = [part for file in weights.values() for part in ("--weights", file)]
     assert "--weights" in fewface("identify", model, photo(1, 2), status=2, **elsewhere).stderr
     refusal = fewface("identify", model, photo(1, 2), "--weights", model, status=2, **elsewhere)
     assert "other weights" in refusal.stderr
-    assert identify(model, photo(1, 2), "--weights", weights, **elsewhere)[0]["name"] == "s01"
+    assert identify(model, photo(1, 2), *given, **elsewhere)[0]["name"] == "s01"
     assert identify(model, photo(1, 2), **elsewhere)[0]["name"] == "s01"

@@ -55,10 +55,10 @@ def test_a_member_of_the_cohort_is_scored_as_if_it_were_absent(random, head):
     gallery = gallery_of(head, photos_of(random, people(random, 30)))
     weights, reference, names = gallery.weights, gallery.reference, gallery.names
     face = reference[0, :1]
-    without = Gallery.build(names, gallery.space, weights, reference[:, 1:])
+    without = Gallery.build(names, gallery.space, gallery.discount, weights, reference[:, 1:])
     assert gallery.scores(face, np.array([0])) == pytest.approx(without.scores(face), abs=1e-5)
     face = weights[0, :1]
-    without = Gallery.build(names[1:], gallery.space, weights[:, 1:], reference)
+    without = Gallery.build(names[1:], gallery.space, gallery.discount, weights[:, 1:], reference)
     as_member = gallery.scores(face, np.array([reference.shape[1]]))
     assert as_member[:, 1:] == pytest.approx(without.scores(face), abs=1e-5)
 

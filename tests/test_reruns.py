@@ -20,6 +20,7 @@ HEAD = {"finetune", *END}
 VARIANTS = {"generate", "verify", *HEAD}
 PERSON = {"align", "embed", "choose", *VARIANTS}
 VAE = {"train_vae", "attribute_vectors", *VARIANTS}
+EVERYTHING = {"detector", "backbone", "limits", "pretrain", *PERSON, *VAE}
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +63,8 @@ def rules_to_run(folder, settings, root=ROOT):
         ({"generate": {"strengths": [0.7]}}, VARIANTS),
         ({"train_vae": {"latent": 50}}, VAE),
         ({"seed": 1}, {"pretrain", *VAE}),
-        ({"weights": __file__}, {"backbone", "embed", "choose", "pretrain", *VAE}),
+        ({"weights": {"arcface-small": __file__}}, EVERYTHING - {"detector", "align"}),
+        ({"weights": {"scrfd": __file__}}, EVERYTHING - {"backbone"}),
     ],
     ids=str,
 )

@@ -7,8 +7,9 @@ with started(snakemake) as job:
     align_photos(
         photos,
         job.output,
-        job.method(),
+        job.method("detector"),
         job.hardware,
-        given.margin,
+        job.detector,
+        given.framing,
         given.most_faces,
     )

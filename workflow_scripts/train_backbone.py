@@ -5,6 +5,6 @@ from fewface.workflow.job import started
 with started(snakemake) as job:
     backbone, settings = job.given.backbone, job.given.settings
     run = job.run(f"train {backbone.name}", settings.most_steps)
-    trained, origin = from_scratch(backbone, job.paths("faces"), job.given.margin, settings, run)
+    trained, origin = from_scratch(backbone, job.paths("faces"), job.given.framing, settings, run)
     pinned = from_network(backbone, trained.network, origin, job.hardware)
     write_json(job.output, pinned.to_json() | {"losses": trained.losses})

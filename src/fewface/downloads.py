@@ -1,16 +1,16 @@
 """Files from their publishers, into the cache. Nothing else in fewface uses the network."""
 
+import hashlib
 from dataclasses import dataclass
-from pathlib import Path
-
-from filelock import FileLock
+from pathlib import Path, PurePosixPath
 
 from fewface.errors import FewfaceError
-from fewface.files import cache_folder, sha256
+from fewface.files import atomic, cache_folder, locked, sha256
 from fewface.progress import track
 
 TIMEOUT = (10, 60)  # seconds to connect, and between bytes
 PIECE = 1 << 16
+INSIGHTFACE_RELEASE = "https://github.com/deepinsight/insightface/releases/download/model-zoo/"
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ class Download:
     def fetch(self) -> Path:
         """A file that is already there is used as it is, and a broken-off one is resumed."""
         if not self.path.exists():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._beside(".lock")):
+            with locked(self._beside(".lock")):
                 if not self.path.exists():
                     self._download()
         return self.path
@@ -87,3 +86,28 @@ class Download:
         return FewfaceError(
             f"cannot download {self.url} ({reason}). Get it another way, and save it as {self.path}"
         )
+
+
+@dataclass(frozen=True)
+class Zipped(Download):
+    """A file that is published inside the zip at `url`. The checksum is the file's own."""
+
+    def _download(self) -> None:
+        import zipfile
+        import zlib
+
+        archive = Download(PurePosixPath(self.url).name, self.url)
+        try:
+            with zipfile.ZipFile(archive.fetch()) as zipped:
+                members = {PurePosixPath(name).name: name for name in zipped.namelist()}
+                content = zipped.read(members[self.file])
+        except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+            raise _refusal(archive, f"is damaged, or holds no {self.file}") from error
+        if (found := hashlib.sha256(content).hexdigest()) != self.sha256:
+            raise _refusal(archive, f"holds a {self.file} with checksum {found}, not {self.sha256}")
+        with atomic(self.path) as partial:
+            partial.write_bytes(content)
+
+
+def _refusal(archive: Download, reason: str) -> FewfaceError:
+    return FewfaceError(f"{archive.path} {reason}: delete it and run again")

@@ -1,5 +1,16 @@
 """Failures that a user can act on. They are shown as a message, without a traceback."""
 
+import sys
+from functools import cache
+
+NOTICE = "fewface: note: "
+
+
+@cache
+def notify(message: str) -> None:
+    """One line, once a process, on something that fewface did otherwise than expected."""
+    print(NOTICE + message, file=sys.__stderr__, flush=True)
+
 
 class FewfaceError(Exception):
     exit_status = 1

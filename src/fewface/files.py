@@ -59,3 +59,12 @@ def atomic(target: Path | str) -> Iterator[Path]:
         (scratch / target.name).replace(target)
     finally:
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def locked(lock: Path) -> Iterator[None]:
+    from filelock import FileLock  # it brings in asyncio, which `identify` has no time for
+
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock):
+        yield

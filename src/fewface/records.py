@@ -1,6 +1,8 @@
 """Dataclasses of arrays and names, in HDF5. Nothing is pickled."""
 
 import json
+import posixpath
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_origin, get_type_hints
@@ -38,12 +40,16 @@ def write_fields(group: h5py.Group, record: Any) -> None:
             group[field.name].attrs["json"] = True
 
 
-def read_fields(group: h5py.Group, kind: type[Record]) -> Record:
+def read_fields(group: h5py.Group, kind: type[Record], implied: Mapping[str, Any] = {}) -> Record:
+    """`implied` gives the values, by their paths in the file, that an older format lacks."""
     values: dict[str, Any] = {}
     for name, hint in get_type_hints(kind).items():
+        if (path := posixpath.join(group.name, name)) in implied:
+            values[name] = implied[path]
+            continue
         item = group[name]
         if isinstance(hint, type) and is_dataclass(hint):
-            values[name] = read_fields(item, hint)
+            values[name] = read_fields(item, hint, implied)
         elif "json" in item.attrs:
             values[name] = json.loads(item[:].tobytes())
         elif get_origin(hint) is list:

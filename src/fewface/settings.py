@@ -20,8 +20,10 @@ from pydantic import (
 
 from fewface.augment.kinds import Kind, Measured
 from fewface.backbones.registry import BACKBONES
+from fewface.faces.registry import DETECTORS
 from fewface.photos import celeba
 from fewface.photos.listing import printable
+from fewface.runtime.weights import is_torch_file
 
 
 def _absolute(value: Any, info: ValidationInfo) -> Path:
@@ -149,9 +151,13 @@ class Hallucination(Settings):
 
 
 class Verify(Settings):
-    threshold: Distance
+    threshold: Distance | None
     top_k: PositiveInt | None
     keep: Literal["nearest", "farthest"]
+
+    def or_within(self, distance: float) -> Self:
+        """The same, with this as the threshold if it has none."""
+        return self.model_copy(update={"threshold": self.threshold or distance})
 
 
 class Finetune(Settings):
@@ -172,6 +178,14 @@ class Tune(Settings):
     photos: Batch  # one is enrolled, and the others are the covered probes
     distractors: NonNegativeInt
     covered_share: Annotated[float, Field(ge=0, le=1)]
+    bare_photos: Folder | None
+    covered_photos: Folder | None
+
+    @model_validator(mode="after")
+    def _has_both(self) -> Self:
+        if (self.bare_photos is None) != (self.covered_photos is None):
+            raise ValueError("give both bare_photos and covered_photos, or neither")
+        return self
 
 
 class PaperVae(Settings):
@@ -230,10 +244,13 @@ class Config(Settings):
     photos: Folder | None
     test: Folder | None
     reference: Folder | None
+    public_reference: Literal["fairface", "lfw"]
+    fairface: Folder | None
     lfw: Folder | None
     vae_photos: Folder | None
     celeba: Folder | None
     backbone: Several[str]
+    detector: str
     weights: dict[str, File]
     false_accept_rate: Annotated[float, Field(ge=1e-6, le=0.5)]
     device: Literal["auto", "cpu", "cuda"]
@@ -266,9 +283,16 @@ class Config(Settings):
                 raise ValueError(f"{name!r} is not one of {', '.join(BACKBONES)}")
         return tuple(dict.fromkeys(names))
 
+    @field_validator("detector")
+    @classmethod
+    def _known_detector(cls, name: str) -> str:
+        if name != "auto" and name not in DETECTORS:
+            raise ValueError(f"{name!r} is not one of auto, {', '.join(DETECTORS)}")
+        return name
+
     @field_validator("weights", mode="before")
     @classmethod
-    def _by_backbone(cls, weights: Any, info: ValidationInfo) -> Any:
+    def _by_network(cls, weights: Any, info: ValidationInfo) -> Any:
         names = info.data.get("backbone")
         if weights in (None, "null") or names is None:
             return {}
@@ -276,8 +300,16 @@ class Config(Settings):
             if len(names) > 1:
                 raise ValueError("with several backbones, give {backbone: file}")
             return {names[0]: weights}
-        if unused := [name for name in weights if name not in names]:
-            raise ValueError(f"{unused[0]!r} is not among the backbones: {', '.join(names)}")
+        in_use = (*names, _detector_name(info.data.get("detector", "auto"), names))
+        for name in weights:
+            if name in DETECTORS and not DETECTORS[name].download:
+                raise ValueError(f"{name} takes no file")
+            if name not in in_use:
+                key = "detector" if name in DETECTORS else "backbone"
+                remedy = f": add `{key}: {name}`" if name in DETECTORS | BACKBONES else ""
+                raise ValueError(
+                    f"{name!r} is not among those in use ({', '.join(in_use)}){remedy}"
+                )
         return weights
 
     @field_validator("celeba")
@@ -295,6 +327,23 @@ class Config(Settings):
         for backbone in (BACKBONES[name] for name in self.backbone):
             if not (backbone.download or backbone.is_trained_here or backbone.name in self.weights):
                 raise ValueError(f"weights: {backbone.name} needs a file ({backbone.source})")
-        if self.triplet.steps and BACKBONES[self.backbone[0]].architecture in ("onnx", "dlib"):
-            raise ValueError(f"triplet.steps: {self.backbone[0]} cannot be fine-tuned")
+            file = self.weights.get(backbone.name)
+            if file and backbone.architecture == "onnx" and is_torch_file(file):
+                raise ValueError(
+                    f"weights: {file} is not an ONNX file, which {backbone.name} needs. If it is "
+                    "a FaceNet, add `backbone: facenet-vggface2` or `backbone: facenet-casia`"
+                )
+        if self.triplet.steps and not BACKBONES[self.backbone[0]].can_be_tuned:
+            raise ValueError(
+                f"triplet.steps: {self.backbone[0]} cannot be fine-tuned. Choose a backbone that "
+                "can, such as `backbone: facenet-vggface2`"
+            )
         return self
+
+    @property
+    def detector_name(self) -> str:
+        return _detector_name(self.detector, self.backbone)
+
+
+def _detector_name(detector: str, backbones: tuple[str, ...]) -> str:
+    return BACKBONES[backbones[0]].detector if detector == "auto" else detector

@@ -26,7 +26,7 @@ def slurm(tmp_path_factory, monkeypatch):
 def test_a_run_with_a_cancelled_job_equals_a_local_one(
     slurm, tmp_path, settings, sample, cache, monkeypatch
 ):
-    own = merged(settings, {"photos": sample / "photos", "train_vae": {"steps": 200}})
+    own = merged(settings, {"photos": sample / "photos", "train_vae": {"steps": 150}})
     monkeypatch.setenv("FEWFACE_CHECKPOINT_SECONDS", "1")
     profile = ("--profile", ROOT / "profiles" / "slurm", *BRISK, "--max-threads", "2")
     command = snakemake_command(tmp_path / "cluster", own, *profile)

@@ -1,9 +1,12 @@
 """Test photos, all made from the sample."""
 
+import io
 import shutil
 
 import numpy as np
+import pyarrow
 from PIL import Image
+from pyarrow import parquet
 
 
 def portrait(path, scale=2, border=40):
@@ -28,3 +31,16 @@ def copy(source, path):
     path.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, path)
     return path
+
+
+def fairface_parquet(images, ages):
+    """A file with the schema of FairFace's download."""
+    columns = {
+        "image": [{"bytes": image, "path": None} for image in images],
+        "age": ages,
+        "gender": [0] * len(ages),
+        "race": [0] * len(ages),
+    }
+    buffer = io.BytesIO()
+    parquet.write_table(pyarrow.table(columns), buffer, row_group_size=100)
+    return buffer.getvalue()

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from fewface.arrays import Floats
 from fewface.augment.pixels import LUMA, to_pixels
-from fewface.faces.align import SIDE, SPAN, Crop, rotation, zoomed
-from fewface.faces.pyramid import Pyramid
+from fewface.faces.align import SIDE, Crop, zoomed
+from fewface.faces.pyramid import Pyramid, rotation
 
 Edit = Callable[[Crop, Generator], Crop]
 
@@ -26,7 +26,7 @@ def noise(crop: Crop, random: Generator) -> Crop:
 
 def rotate(crop: Crop, random: Generator) -> Crop:
     angle = np.radians(random.choice([-1, 1]) * random.uniform(5, 12))
-    return crop._replace(pixels=zoomed(crop, rotation(angle) * SPAN / SPAN[:, None]))
+    return crop._replace(pixels=zoomed(crop, rotation(angle) * crop.span / crop.span[:, None]))
 
 
 def colour(crop: Crop, random: Generator) -> Crop:
@@ -41,7 +41,7 @@ def reframe(crop: Crop, _: Generator, zoom: float, down: float = 0) -> Crop:
     """The crop that a slightly different box would have given."""
     origin = np.array([0, down]) + SIDE / 2 * (1 - zoom)
     pixels = Pyramid(crop.pixels).patch(np.column_stack([zoom * np.eye(2), origin]), SIDE)
-    return Crop(pixels, (crop.landmarks - origin) / zoom)
+    return Crop(pixels, (crop.landmarks - origin) / zoom, crop.span)
 
 
 def blur(crop: Crop, random: Generator) -> Crop:
@@ -82,7 +82,7 @@ def _swing(crop: Crop, across: float, down: float) -> Crop:
     pixels = cv2.remap(
         crop.pixels, source[..., 0], source[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
     )
-    return Crop(pixels, crop.landmarks + height(crop.landmarks) * (across, down))
+    return Crop(pixels, crop.landmarks + height(crop.landmarks) * (across, down), crop.span)
 
 
 CLASSICAL: dict[str, Edit] = {"flip": flip, "noise": noise, "rotation": rotate, "colour": colour}

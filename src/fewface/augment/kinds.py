@@ -24,7 +24,8 @@ Measured = Literal[
 MEASURED: tuple[Measured, ...] = get_args(Measured)
 
 # A covered face is far from the bare one, so it gets weights of its own instead of an average.
-LOOKS = ("bare", "eyes", "mouth")
+COVERS: tuple[Kind, ...] = ("eyes", "mouth")
+LOOKS = ("bare", *COVERS)
 
 
 def look_of(kind: str) -> int:

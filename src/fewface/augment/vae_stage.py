@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
 
 from fewface.augment.vae import SIDE, learning_rows, shrink
 from fewface.augment.vae_training import train_vae
-from fewface.backbones.networks import early_layers
-from fewface.backbones.training_loop import Run
+from fewface.backbones.early_layers import early_layers
+from fewface.backbones.training_loop import Run, as_images
 from fewface.backbones.weights import Pinned
 from fewface.faces.face_table import read_crops
 from fewface.files import atomic
@@ -28,6 +29,10 @@ def learn_vae(
     if settings.most_epochs:
         limit = math.ceil(settings.most_epochs * len(rows) / settings.batch_size)
         run = replace(run, steps=min(run.steps, limit))
-    vae, losses = train_vae(small, early_layers(backbone.backbone, backbone.path), settings, run)
+    layers: nn.Module = nn.Identity()
+    if settings.perceptual_weight:
+        sample = as_images(torch.from_numpy(small[:: len(small) // 64 + 1]))
+        layers = early_layers(backbone.backbone, backbone.path, sample)
+    vae, losses = train_vae(small, layers, settings, run)
     with atomic(output) as partial:
         torch.save({"model": vae.cpu().state_dict(), "losses": losses}, partial)

@@ -11,7 +11,7 @@ from fewface.settings import TrainVae
 
 
 class VaeLoss(nn.Module):
-    def __init__(self, vae: Vae, early_layers: nn.ModuleList, settings: TrainVae) -> None:
+    def __init__(self, vae: Vae, early_layers: nn.Module, settings: TrainVae) -> None:
         super().__init__()
         self.vae, self.settings = vae, settings
         self.early_layers = early_layers.eval().requires_grad_(False)
@@ -31,11 +31,8 @@ class VaeLoss(nn.Module):
             rebuilt, images = (
                 functional.interpolate(x, (side, side), mode="bilinear") for x in (rebuilt, images)
             )
-        errors = []
-        for layer in self.early_layers:
-            rebuilt, images = layer(rebuilt), layer(images)
-            errors.append(_MeanSquare.apply(rebuilt - images))
-        return torch.stack(errors).sum()
+        pairs = zip(self.early_layers(rebuilt), self.early_layers(images), strict=True)
+        return torch.stack([_MeanSquare.apply(made - real) for made, real in pairs]).sum()
 
 
 class _MeanSquare(torch.autograd.Function):
@@ -58,7 +55,7 @@ def kl_divergence(mean: Tensor, log_variance: Tensor) -> Tensor:
 
 
 def train_vae(
-    faces: Pixels, early_layers: nn.ModuleList, settings: TrainVae, run: Run
+    faces: Pixels, early_layers: nn.Module, settings: TrainVae, run: Run
 ) -> tuple[Vae, list[float]]:
     """`faces` are [count, SIDE, SIDE, 3]."""
     torch.manual_seed(run.seed)

@@ -21,11 +21,18 @@ class Variants(NamedTuple):
     photos: Ints  # the place of each one's source in an `Embedded`
     looks: Ints
 
+    def where(self, wanted: Mask) -> "Variants":
+        return Variants(*(column[wanted] for column in self))
+
     def of(self, photos: Ints) -> "Variants":
         """Those made from these photos (ascending), which are then numbered from 0."""
         wanted = np.isin(self.photos, photos)
         places = np.searchsorted(photos, self.photos[wanted])
         return Variants(self.vectors[wanted], places, self.looks[wanted])
+
+    @classmethod
+    def none(cls, width: int) -> "Variants":
+        return cls(np.zeros((0, width), np.float16), np.zeros(0, int), np.zeros(0, int))
 
     @classmethod
     def join(cls, batches: Iterable["Variants"]) -> "Variants":
@@ -46,14 +53,19 @@ def verify_variants(
     vectors = read_rows([variants], ["vector"], np.arange(len(keys)), 4096)
     for block, (made,) in zip(blocks(len(keys), 4096), vectors, strict=True):
         apart[block] = distances(made, originals[sources[block]], backbones)
-    columns = {"distance": apart, "passed": apart < settings.threshold}
+    columns = {"distance": apart, "passed": passes(apart, settings)}
     kept = select(sources, kinds, apart, settings)
     write_table(output, [{"key": keys, "source": sources, "kept": kept, **columns}])
 
 
+def passes(apart: Floats, settings: Verify) -> Mask:
+    assert settings.threshold, "see Verify.or_within"
+    return apart < settings.threshold
+
+
 def select(sources: Ints, kinds: NDArray[np.object_], apart: Floats, settings: Verify) -> Mask:
     """Those under the threshold; of each learnt kind, only a face's top k."""
-    kept = apart < settings.threshold
+    kept = passes(apart, settings)
     if settings.top_k:
         for kind in LEARNT:
             (rows,) = np.nonzero(kept & (kinds == kind))

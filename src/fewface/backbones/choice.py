@@ -11,14 +11,15 @@ from fewface.backbones.embedder import distances
 from fewface.backbones.weights import Pinned
 from fewface.tables import read_column, write_table
 
-SAME_PERSON = 1.1  # FaceNet's own limit
 MOST_ANCHORS = 100
 AMBIGUOUS = "it shows {} faces and none dominates: crop it, or add a photo of this person alone"
 NO_MATCH = "none of its {} faces matches this person's other photos"
 STRANGE = "it looks unlike this person's other photos"
 
 
-def choose_faces(faces: Path, embeddings: Path, backbones: Sequence[Pinned], output: Path) -> None:
+def choose_faces(
+    faces: Path, embeddings: Path, backbones: Sequence[Pinned], same_person: float, output: Path
+) -> None:
     """Write a row for each row of `faces`. A photo's first row says why it was skipped, if so."""
     names, ranks, contenders, skipped = (
         read_column([faces], column) for column in ("name", "rank", "contender", "problem")
@@ -32,7 +33,7 @@ def choose_faces(faces: Path, embeddings: Path, backbones: Sequence[Pinned], out
     for _, group in groupby(usable, lambda rows: names[rows[0]]):
         own = list(group)
         for rows, (row, remark) in zip(
-            own, _choose(own, vectors, contenders, backbones), strict=True
+            own, _choose(own, vectors, contenders, backbones, same_person), strict=True
         ):
             if row is None:
                 skipped[rows[0]] = remark
@@ -49,7 +50,11 @@ def chosen_rows(choices: Sequence[Path]) -> Ints:
 
 
 def _choose(
-    photos: list[Ints], vectors: Floats, contenders: Mask, backbones: Sequence[Pinned]
+    photos: list[Ints],
+    vectors: Floats,
+    contenders: Mask,
+    backbones: Sequence[Pinned],
+    same_person: float,
 ) -> Iterator[tuple[int | None, str]]:
     """For each photo of one person: the row to enrol or None, and any remark."""
     plain = [rows for rows in photos if contenders[rows].sum() == 1]
@@ -59,9 +64,9 @@ def _choose(
     # The faces that dominate their photos, those that are alone in them first.
     anchors = np.array([rows[0] for rows in sorted(plain, key=len)][:MOST_ANCHORS])
     apart = [distances(vectors[rows, None], vectors[anchors], backbones) for rows in photos]
-    support = np.sum([each.min(0) < SAME_PERSON for each in apart], axis=0)
+    support = np.sum([each.min(0) < same_person for each in apart], axis=0)
     # The person is whoever is in most photos, with every anchor that a chain of matches reaches.
-    linked = distances(vectors[anchors, None], vectors[anchors], backbones) < SAME_PERSON
+    linked = distances(vectors[anchors, None], vectors[anchors], backbones) < same_person
     core = np.arange(len(anchors)) == support.argmax()
     while (reached := linked[core].any(0)).sum() > core.sum():
         core = reached
@@ -71,9 +76,9 @@ def _choose(
         dominates = contenders[rows].sum() == 1
         # In a crowd somebody is bound to resemble one anchor, so there most of them must agree.
         typical = np.median(to_anchors[:, core], axis=1)
-        if dominates and to_anchors[0, core].min() < SAME_PERSON and typical.argmin() == 0:
+        if dominates and to_anchors[0, core].min() < same_person and typical.argmin() == 0:
             yield rows[0], ""
-        elif typical.min() < SAME_PERSON:
+        elif typical.min() < same_person:
             yield rows[typical.argmin()], ""
         elif dominates:  # one against one, there is no telling which is right
             yield None if is_outvoted else rows[0], STRANGE

@@ -3,12 +3,10 @@
 import bz2
 import math
 from pathlib import Path
-from typing import Any
 
 import facenet_pytorch
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 from torchvision.models import resnet
 from torchvision.ops import Conv2dNormActivation
 
@@ -79,25 +77,3 @@ def _build(backbone: Backbone, weights: Path) -> nn.Module:
     network = facenet_pytorch.InceptionResnetV1() if is_facenet else untrained(backbone)
     network.load_state_dict({k: v for k, v in state.items() if not k.startswith("logits.")})
     return network
-
-
-def early_layers(backbone: Backbone, weights: Path) -> nn.ModuleList:
-    """The first layers, in order, for a perceptual loss on images from -1 to 1."""
-    if backbone.architecture in ("onnx", "dlib"):
-        # An ONNX file cannot be trained through, and dlib's stem keeps little detail at 64×64.
-        # MTCNN's last network has also learnt what matters in a face.
-        net: Any = facenet_pytorch.ONet()
-        return nn.ModuleList(
-            [nn.Sequential(net.conv1, net.prelu1), nn.Sequential(net.pool1, net.conv2, net.prelu2)]
-        )
-    net = build(backbone, weights)
-    if backbone.architecture == "facenet":
-        stem = (net.conv2d_1a, net.conv2d_2a, net.conv2d_2b)
-        return nn.ModuleList(_folded(layer.conv, layer.bn) for layer in stem)
-    if backbone.architecture == "convnet":
-        return nn.ModuleList(_folded(conv, norm) for conv, norm, _ in net.convolutions[:3])
-    return nn.ModuleList([_folded(net.conv1, net.bn1), nn.Sequential(net.maxpool, net.layer1)])
-
-
-def _folded(conv: nn.Conv2d, norm: nn.BatchNorm2d) -> nn.Module:
-    return nn.Sequential(fuse_conv_bn_eval(conv, norm), nn.ReLU(inplace=True))

@@ -19,7 +19,7 @@ app = typer.Typer(
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.h5 from `fewface enroll`.")]
 Weights = Annotated[
-    list[Path] | None, Option(help="The backbone's weights, if they are not in the cache.")
+    list[Path] | None, Option(help="A network's weights, if they are not in the cache.")
 ]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 
@@ -73,14 +73,23 @@ def verify(
 
 
 @app.command()
-def fetch(backbone: Annotated[str, Argument()] = "facenet-vggface2") -> None:
-    """Download a backbone's weights ahead of time, and print where they are."""
+def fetch(
+    names: Annotated[list[str] | None, Argument(help="Backbones and detectors.")] = None,
+) -> None:
+    """Download weights ahead of time, by default the default ones, and print where they are."""
     from fewface.backbones.registry import BACKBONES
+    from fewface.config import load_config
+    from fewface.faces.registry import DETECTORS
 
-    offered = {name: entry.download for name, entry in BACKBONES.items() if entry.download}
-    if backbone not in offered:
-        raise UsageError(f"{backbone!r} is not one of {', '.join(offered)}")
-    print(offered[backbone].fetch())
+    networks = BACKBONES | DETECTORS
+    offered = {name: entry.download for name, entry in networks.items() if entry.download}
+    wanted = list(names or load_config().backbone)
+    if unknown := [name for name in wanted if name not in offered]:
+        raise UsageError(f"{unknown[0]!r} is not one of {', '.join(offered)}")
+    wanted += [BACKBONES[name].detector for name in wanted if name in BACKBONES]
+    for name in dict.fromkeys(wanted):
+        if name in offered:
+            print(offered[name].fetch())
 
 
 def main() -> None:

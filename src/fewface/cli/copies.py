@@ -51,7 +51,7 @@ class UnknownFaces:
         self._folder, self._gallery = folder, model.gallery
         self._threshold = max(model.calibration.threshold, model.calibration.pair_threshold)
         self._sums = np.zeros((0, model.gallery.weights.shape[2]), np.float32)
-        self._centres, self._crowding = self._sums.copy(), np.zeros(0, np.float32)
+        self._centres, self._discounts = self._sums.copy(), np.zeros(0, np.float32)
         # An earlier run's groups were other people, so the numbers carry on after them.
         earlier = (re.fullmatch(r"unknown-(\d+)", path.name) for path in folder.glob("unknown-*"))
         self._first = 1 + max((int(found[1]) for found in earlier if found), default=0)
@@ -72,17 +72,17 @@ class UnknownFaces:
 
     def _join(self, face: np.ndarray, present: list[int]) -> int:
         """The group that the face now belongs to, which is none of those in its photo already."""
-        scores = self._centres @ face - (self._crowding + self._gallery.crowding_of(face[None])) / 2
+        scores = self._centres @ face - self._discounts - self._gallery.discount_of(face[None])
         scores[present] = -np.inf
         group = int(np.append(scores, self._threshold).argmax())
         if group == len(scores):
             self._sums, self._centres = (
                 np.pad(a, ((0, 1), (0, 0))) for a in (self._sums, self._centres)
             )
-            self._crowding = np.pad(self._crowding, (0, 1))
+            self._discounts = np.pad(self._discounts, (0, 1))
         self._sums[group] += face
         self._centres[group] = unit(self._sums[group])
-        self._crowding[group] = self._gallery.crowding_of(self._centres[[group]])[0]
+        self._discounts[group] = self._gallery.discount_of(self._centres[[group]])[0]
         return group
 
 

@@ -1,12 +1,18 @@
 """The plain cosine baseline, which stands beside every result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fewface.arrays import Floats, blocks, unit
 from fewface.backbones.embedding_table import Embedded
+from fewface.backbones.weights import Pinned
 from fewface.recognize.gallery import SCORES_AT_ONCE
+
+
+def customary_cosine(backbones: Sequence[Pinned]) -> float | None:
+    """The baseline's threshold. A fusion has none, nor has a backbone that was trained here."""
+    return backbones[0].backbone.customary_cosine if len(backbones) == 1 else None
 
 
 def baseline_scores(enrolled: Embedded, vectors: Floats) -> Iterator[tuple[slice, Floats]]:

@@ -1,110 +1,97 @@
 """One-shot episodes drawn from the reference people, on which recipes are compared."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewface.arrays import Floats, Ints
-from fewface.augment.hallucination import learn_hallucinator
-from fewface.augment.kinds import Kind, look_of
-from fewface.augment.verification import Variants, select
+from fewface.augment.hallucination import Hallucinator, learn_hallucinator
+from fewface.augment.kinds import COVERS, look_of
+from fewface.augment.verification import Variants
 from fewface.backbones.embedder import distances
+from fewface.backbones.embedding_table import Embedded
+from fewface.backbones.limits import FEWEST_REFERENCE_PEOPLE
 from fewface.backbones.training_loop import Run
 from fewface.backbones.weights import Pinned
-from fewface.errors import FewfaceError
+from fewface.errors import FewfaceError, UsageError
 from fewface.evaluate.baseline import baseline_scores
-from fewface.evaluate.metrics import Outcomes, truth_of
+from fewface.evaluate.metrics import STRANGER, Outcomes, truth_of
+from fewface.evaluate.recipes import Candidates, Recipe
 from fewface.recognize.enrolment import Shards
-from fewface.recognize.head import FEWEST_REFERENCE_PEOPLE, Head, finetune, pretrain
-from fewface.settings import Finetune, Hallucination, Tune, Verify
-from fewface.tables import read_column
-
-
-@dataclass(frozen=True)
-class Recipe:
-    kinds: tuple[Kind, ...]
-    verify: Verify
-    finetune: Finetune
-
-    def overlay(self) -> dict[str, Any]:
-        sections = {"verify": self.verify.model_dump(), "finetune": self.finetune.model_dump()}
-        return {"generate": {"kinds": list(self.kinds)}, **sections}
-
-    def changing(self, section: str, **values: Any) -> "Recipe":
-        return replace(self, **{section: getattr(self, section).model_copy(update=values)})
+from fewface.recognize.head import Head, finetune, pretrain
+from fewface.settings import Hallucination, Tune
 
 
 @dataclass(frozen=True)
 class Episode:
-    """Places among the reference photos. Nobody has two roles."""
+    """Places among the photos of the people who play. Nobody has two roles."""
 
     gallery: Ints
     tests: Ints  # probes and strangers
-    cohort: Ints
+    resting: Ints
 
 
-class Made(NamedTuple):
-    variants: Variants
-    kinds: NDArray[np.object_]
-    distances: Floats
+class Trial(NamedTuple):
+    """One gallery, and the faces that it is tried on."""
 
-    def kept(self, recipe: Recipe) -> Variants:
-        wanted = select(self.variants.photos, self.kinds, self.distances, recipe.verify)
-        wanted &= np.isin(self.kinds, recipe.kinds)
-        return Variants(*(column[wanted] for column in self.variants))
+    photos: Embedded
+    candidates: Candidates  # made of `photos`
+    gallery: Ints
+    faces: Floats
+    truth: Ints
+    is_covered: Ints  # 0 or 1
+
+
+class Rates(NamedTuple):
+    """[people, rank-1 or DIR@1%], in percent."""
+
+    bare: Floats
+    covered: Floats
 
 
 class Episodes:
     def __init__(
         self,
-        varied: Shards,
+        *,
+        players: Shards,
+        cohort: Shards,
+        bare: Shards,
         covered: Shards,
         backbones: Sequence[Pinned],
+        same_person: float,
         settings: Tune,
         hallucination: Hallucination,
         seed: int,
     ) -> None:
-        self._photos, self._backbones = varied.photos, backbones
+        """`bare` and `covered` are real photos of other people, and may be empty."""
+        self._photos, self._candidates = players.photos, Candidates.load(players)
+        self._cohort, self._cohort_covers = cohort.photos, Variants.join(cohort.kept())
+        self._cohort_plays = cohort.faces == players.faces
+        self._backbones, self._widths = backbones, [pinned.width for pinned in backbones]
         self._settings, self._hallucination, self._seed = settings, hallucination, seed
-        self._widths = [pinned.width for pinned in backbones]
-        self._covered = Variants.join(covered.kept())
-        keys = read_column(varied.embeddings, "key")[self._photos.rows]
-        place_of = {key: place for place, key in enumerate(keys)}
-        kinds = read_column(varied.variants, "kind")
-        self._variants = Variants(
-            read_column(varied.variants, "vector"),
-            np.array([place_of[key] for key in read_column(varied.variants, "key")]),
-            np.array([look_of(kind) for kind in kinds]),
-        )
-        self._made = Made(self._variants, kinds, read_column(varied.verified, "distance"))
+        self.same_person = same_person
         random = np.random.default_rng(seed)
         self._episodes = [
             each for _ in range(settings.episodes // 2) for each in self._draw(random)
         ]
-        self._head, self._imagined = cache(self._pretrain), cache(self._hallucinate)
+        self._real = list(self._real_trials(bare, covered, random)) if bare.faces else []
+        self._head, self._hallucinator = cache(self._pretrain), cache(self._learn)
         self.run = cache(self._run)
 
-    def _hallucinate(self, index: int) -> Made:
-        """Learnt from the episode's cohort alone. The workflow's own hallucinator has seen the
-        probes with their names."""
-        episode, settings = self._episodes[index], self._hallucination
-        cohort, run = self._photos.where(episode.cohort), Run("", settings.steps, self._seed, "cpu")
-        learnt = learn_hallucinator(cohort.vectors, cohort.people, settings, run)
-        sources = episode.gallery.repeat(settings.per_face)
-        seeds = self._photos.vectors[sources]
-        vectors = learnt.embeddings(seeds, self._widths, np.random.default_rng(self._seed))
-        kinds = np.full(len(sources), "hallucination", object)
-        variants = Variants(vectors, sources, np.zeros_like(sources))
-        return Made(variants, kinds, distances(vectors, seeds, self._backbones))
+    def merit(self, recipe: Recipe | None) -> list[Floats]:
+        """For each person: the mean of rank-1 and DIR@1%, weighted for bare and covered probes.
+        Real covers are worn by other people, and then there is a term for each set of people."""
+        rates, share = self.run(recipe), self._settings.covered_share
+        terms = [(1 - share) * rates.bare.mean(1), share * rates.covered.mean(1)]
+        return terms if self._real else [terms[0] + terms[1]]
 
     def _draw(self, random: np.random.Generator) -> Iterator[Episode]:
         """Two episodes, in which people with several photos are enrolled and cohort by turns."""
         people, sizes = self._photos.people, np.bincount(self._photos.people)
-        varied = np.isin(np.arange(len(people)), self._variants.photos)
+        varied = np.isin(np.arange(len(people)), self._candidates.variants.photos)
         fillers = np.nonzero(varied & (sizes[people] == 1))[0]
         loners = random.permutation(people[~varied & (sizes[people] == 1)])
         several = random.permutation(np.nonzero(sizes > 1)[0])
@@ -121,43 +108,86 @@ class Episodes:
                 gallery, np.setdiff1d(np.nonzero(playing)[0], gallery), np.nonzero(~playing)[0]
             )
 
-    def _pretrain(self, index: int, whitening: float) -> Head:
-        cohort = self._episodes[index].cohort
-        return pretrain(
-            self._photos.where(cohort), self._covered.of(cohort), self._widths, whitening
+    def _real_trials(
+        self, bare: Shards, covered: Shards, random: np.random.Generator
+    ) -> Iterator[Trial]:
+        """For each episode, half of the people are enrolled from one bare photo."""
+        photos, probes, candidates = bare.photos, covered.photos, Candidates.load(bare)
+        (wearers,) = np.nonzero(np.isin(photos.names, probes.names))
+        if len(wearers) < 4:
+            raise UsageError("tune: fewer than four people are in both bare and covered photos")
+        for _ in range(self._settings.episodes // 2):
+            for half in np.array_split(random.permutation(wearers), 2):
+                own = (np.nonzero(photos.people == person)[0] for person in np.sort(half))
+                gallery = np.array([random.choice(places) for places in own])
+                truth = truth_of(probes, photos.where(gallery).names)
+                yield Trial(photos, candidates, gallery, probes.vectors, truth, np.ones_like(truth))
+
+    def _trial(self, episode: Episode) -> Trial:
+        """Without real covers, the drawn ones are probes too."""
+        tests, made = self._photos.where(episode.tests), self._candidates.variants
+        covers = made.where((made.looks > 0) & (not self._real)).of(episode.tests)
+        truth = truth_of(tests, self._photos.where(episode.gallery).names)
+        return Trial(
+            self._photos,
+            self._candidates,
+            episode.gallery,
+            np.vstack([tests.vectors, covers.vectors]),
+            np.r_[truth, truth[covers.photos]],
+            np.repeat([0, 1], [len(truth), len(covers.photos)]),
         )
 
-    def _run(self, recipe: Recipe | None) -> Floats:
-        """[person, bare or covered, rank-1 or DIR@1%] for those enrolled. None is the baseline."""
-        hits = np.zeros((len(self._photos.names), 2, 2))
-        counts = np.zeros((len(hits), 2, 1))
-        drawn = [self._made.kept(recipe)] if recipe else []
-        for index, episode in enumerate(self._episodes):
-            enrolled, tests = self._photos.where(episode.gallery), self._photos.where(episode.tests)
-            (covers,) = np.nonzero(
-                np.isin(self._variants.photos, episode.tests) & (self._variants.looks > 0)
-            )
-            sources = np.r_[episode.tests, self._variants.photos[covers]]
-            faces = np.vstack([tests.vectors, self._variants.vectors[covers]])
-            truth = truth_of(tests, enrolled.names)[np.searchsorted(episode.tests, sources)]
+    def _run(self, recipe: Recipe | None) -> Rates:
+        """None is the baseline."""
+        bare, covered = self._tally(recipe, [self._trial(each) for each in self._episodes])
+        if self._real:
+            _, covered = self._tally(recipe, self._real)
+        else:
+            bare[np.isnan(covered)] = np.nan  # so that the rows are of the same people
+        return Rates(*(rates[~np.isnan(rates[:, 0])] for rates in (bare, covered)))
+
+    def _tally(self, recipe: Recipe | None, trials: list[Trial]) -> Floats:
+        """[bare or covered, people, rank-1 or DIR@1%], with NaN for those who had no probe."""
+        photos, candidates = trials[0].photos, trials[0].candidates
+        hits, counts = np.zeros((2, len(photos.names), 2)), np.zeros((2, len(photos.names), 1))
+        kept = candidates.kept(recipe, self.same_person) if recipe else candidates.variants
+        for index, trial in enumerate(trials):
+            enrolled, probes = photos.where(trial.gallery), trial.truth != STRANGER
             if recipe:
-                variants = Variants.join([*drawn, self._imagined(index).kept(recipe)])
-                head = self._head(index, recipe.finetune.whitening)
-                gallery = finetune(head, enrolled, [variants.of(episode.gallery)], recipe.finetune)
-                outcomes = Outcomes.of(gallery.score_blocks(gallery.space(faces)), truth)
+                variants = [kept.of(trial.gallery), *self._imagined(index, enrolled, recipe)]
+                covers = tuple(kind for kind in COVERS if kind in recipe.kinds)
+                head = self._head(index * self._cohort_plays, recipe.finetune.whitening, covers)
+                gallery = finetune(head, enrolled, [Variants.join(variants)], recipe.finetune)
+                scores = gallery.score_blocks(gallery.space(trial.faces))
             else:
-                outcomes = Outcomes.of(baseline_scores(enrolled, faces), truth)
-            probes = outcomes.is_probe
-            cells = (
-                self._photos.people[sources][probes],
-                (np.nonzero(probes)[0] >= len(tests.people)) * 1,
-            )
+                scores = baseline_scores(enrolled, trial.faces)
+            outcomes = Outcomes.of(scores, trial.truth)
+            cells = trial.is_covered[probes], photos.people[trial.gallery][trial.truth[probes]]
             np.add.at(hits, cells, np.c_[outcomes.rank == 1, outcomes.detected(1)][probes])
             np.add.at(counts, cells, 1)
-        played = counts.all((1, 2))
-        return 100 * hits[played] / counts[played]
+        return 100 * hits / np.where(counts, counts, np.nan)
 
-    def merit(self, recipe: Recipe | None) -> Floats:
-        """For each person: the mean of rank-1 and DIR@1%, over bare and covered probes."""
-        share = self._settings.covered_share
-        return self.run(recipe).mean(2) @ (1 - share, share)
+    def _pretrain(self, index: int, whitening: float, covers: tuple[str, ...]) -> Head:
+        everyone = np.arange(len(self._cohort.people))
+        cohort = self._episodes[index].resting if self._cohort_plays else everyone
+        made = self._cohort_covers.of(cohort)
+        worn = made.where(np.isin(made.looks, [look_of(kind) for kind in covers]))
+        return pretrain(self._cohort.where(cohort), worn, self._widths, whitening)
+
+    def _learn(self, index: int) -> Hallucinator:
+        """From those who sit the episode out. The workflow's own has seen the probes' names."""
+        teachers, settings = self._photos.where(self._episodes[index].resting), self._hallucination
+        run = Run("", settings.steps, self._seed, "cpu")
+        return learn_hallucinator(teachers.vectors, teachers.people, settings, run)
+
+    def _imagined(self, index: int, enrolled: Embedded, recipe: Recipe) -> Iterator[Variants]:
+        if "hallucination" in recipe.kinds:
+            sources = np.arange(len(enrolled.people)).repeat(self._hallucination.per_face)
+            seeds, random = enrolled.vectors[sources], np.random.default_rng(self._seed)
+            vectors = self._hallucinator(index).embeddings(seeds, self._widths, random)
+            made = Candidates(
+                Variants(vectors, sources, np.zeros_like(sources)),
+                np.full(len(sources), "hallucination", object),
+                distances(vectors, seeds, self._backbones),
+            )
+            yield made.kept(recipe, self.same_person)

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from fewface.arrays import Floats
-from fewface.backbones.choice import SAME_PERSON
 from fewface.backbones.embedding_table import Embedded
 from fewface.errors import UsageError
-from fewface.evaluate.baseline import baseline_scores
+from fewface.evaluate.baseline import baseline_scores, customary_cosine
 from fewface.evaluate.metrics import STRANGER, Outcomes, percent, truth_of
 from fewface.evaluate.pairs import pair_accuracy, read_pairs
 from fewface.recognize.calibration import Evidence
@@ -45,6 +44,8 @@ def describe_enrolment(model: Model, enrolled: Shards, folders: Sequence[str]) -
         "backbones": [
             {key: stored[key] for key in ("name", "origin", "sha256")} for stored in model.backbones
         ],
+        "detector": model.detector,
+        "baseline_threshold": customary_cosine(model.pinned()),
         "people": len(model.gallery.names),
         "photos": len(enrolled.photos.rows),
         "skipped_photos": int(np.count_nonzero(read_column(enrolled.choices, "skipped") != "")),
@@ -126,11 +127,9 @@ def _compare(
 ) -> dict[str, Any]:
     truth, threshold = truth_of(test, enrolled.names), model.calibration.threshold
     ours = model.gallery.settled_scores(singles, test.vectors.__getitem__, threshold)
-    # The baseline's threshold is the customary L2 distance, which a fusion does not have.
-    lead, *others = model.pinned()
-    customary = 1 - (SAME_PERSON / lead.backbone.distance_scale) ** 2 / 2
-    plain = Outcomes.of(baseline_scores(enrolled, test.vectors), truth, customary)
+    customary = customary_cosine(model.pinned())
+    plain = Outcomes.of(baseline_scores(enrolled, test.vectors), truth, customary or np.inf)
     return {
         "fewface": Outcomes.of(ours, truth, threshold).with_faceless(*unscored).summary(),
-        "baseline": plain.with_faceless(*unscored).summary(has_threshold=not others),
+        "baseline": plain.with_faceless(*unscored).summary(has_threshold=bool(customary)),
     }

@@ -7,6 +7,8 @@ import numpy as np
 
 from fewface.arrays import Ints
 from fewface.faces.align import SIDE, Crop
+from fewface.faces.framing import Framing
+from fewface.faces.registry import PinnedDetector
 from fewface.faces.scan import BATCH, Face, Scan, Scanner
 from fewface.photos.listing import Labelled, photo_key, printable
 from fewface.progress import track
@@ -23,14 +25,15 @@ def align_photos(
     output: Path,
     method: str,
     hardware: Hardware,
-    margin: float,
+    detector: PinnedDetector,
+    framing: Framing,
     most_faces: int,
 ) -> None:
     def compute(missing: list[int]) -> Iterator[Rows]:
-        scanner = Scanner(hardware, margin)
+        scanner = Scanner(detector, framing, hardware)
 
         def rows(batch: list[Labelled]) -> list[Rows]:
-            scans = scanner.scan([photo.path for photo in batch], most_faces)
+            scans = scanner.scan([photo.path for photo in batch], most_faces, digests=True)
             return [_rows(*pair) for pair in zip(batch, scans, strict=True)]
 
         batches = list(batched((photos[index] for index in missing), BATCH))
@@ -53,6 +56,7 @@ def _rows(photo: Labelled, scan: Scan) -> Rows:
         "box": np.array([face.box for face in faces], np.float32),
         "contender": [face.contender for face in faces],
         "landmarks": np.array([face.crop.landmarks for face in faces], np.float32),
+        "span": np.array([face.crop.span for face in faces]),
         "crop": [face.crop.pixels for face in faces],
     }
 
@@ -65,5 +69,5 @@ def main_rows(tables: Sequence[Path]) -> Ints:
 
 
 def read_crops(tables: Sequence[Path], rows: Ints) -> Iterator[Crop]:
-    for pixels, landmarks in read_rows(tables, ("crop", "landmarks"), rows):
-        yield from map(Crop, pixels, landmarks)
+    for columns in read_rows(tables, ("crop", "landmarks", "span"), rows):
+        yield from map(Crop, *columns)

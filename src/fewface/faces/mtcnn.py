@@ -5,14 +5,13 @@ candidates of all photos at once.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from fewface.arrays import Floats, Ints
+from fewface.faces.detection import Detection, suppress
 from fewface.faces.pyramid import Pyramid
 from fewface.runtime.network import Blueprint, Hardware, Network
 from fewface.runtime.threads import batched
@@ -28,22 +27,7 @@ THRESHOLDS = (0.6, 0.7, 0.8)
 OVERLAPS = (0.55, 0.7, 0.7)  # above which two boxes are taken for one face, after each network
 
 
-@dataclass(frozen=True)
-class Detection:
-    box: Floats  # x1, y1, x2, y2
-    landmarks: Floats  # [5, 2]: eyes, nose, mouth corners; left in the picture first
-    confidence: float
-
-    @property
-    def centre(self) -> Floats:
-        return (self.box[:2] + self.box[2:]) / 2
-
-    @property
-    def size(self) -> float:
-        return float(np.sqrt(np.abs(self.box[2:] - self.box[:2]).prod()))
-
-
-def recipes() -> list[Blueprint]:
+def _blueprints() -> list[Blueprint]:
     return [
         Blueprint("mtcnn-PNet", partial(_build, "PNet"), None, pieces=(1,)),
         Blueprint("mtcnn-RNet", partial(_build, "RNet"), 24, pieces=(64, 16)),
@@ -58,23 +42,26 @@ def _build(name: str) -> "nn.Module":
     return getattr(facenet_pytorch, name)()
 
 
-class Detector:
+class Mtcnn:
     def __init__(self, hardware: Hardware) -> None:
-        self._propose, self._refine, self._finish = map(hardware.load, recipes())
+        self._propose, self._refine, self._finish = map(hardware.load, _blueprints())
 
     def detect(self, photos: Sequence[Pyramid], smallest: Sequence[float]) -> list[list[Detection]]:
-        """The faces in each photo, looking for those down to `smallest` pixels across."""
         boxes = [self._proposals(*pair) for pair in zip(photos, smallest, strict=True)]
 
         outputs = _look(self._refine, 24, photos, boxes, (4, 2))
         refined = []
         for squares, (shifts, odds) in zip(boxes, outputs, strict=True):
-            kept = _suppress(squares, odds[:, 1], THRESHOLDS[1], OVERLAPS[1])
+            kept = suppress(squares, odds[:, 1], THRESHOLDS[1], OVERLAPS[1])
             refined.append(_shifted(squares[kept], shifts[kept]))
-        return self.confirm(photos, refined)
+        return self._last_stage(photos, refined)
 
-    def confirm(self, photos: Sequence[Pyramid], boxes: Sequence[Floats]) -> list[list[Detection]]:
-        """The last stage alone: which of these boxes are faces, and exactly where."""
+    def confirm(self, photo: Pyramid, faces: Sequence[Detection]) -> list[Detection]:
+        return self._last_stage([photo], [np.stack([face.box for face in faces])])[0]
+
+    def _last_stage(
+        self, photos: Sequence[Pyramid], boxes: Sequence[Floats]
+    ) -> list[list[Detection]]:
         squares = [_squared(candidates) for candidates in boxes]
         outputs = _look(self._finish, 48, photos, squares, (4, 10, 2))
         return [_detections(seen, *out) for seen, out in zip(squares, outputs, strict=True)]
@@ -96,7 +83,7 @@ class Detector:
         rows, columns, offsets = rows[window], columns[window], offsets[window, scale]
         stretch = (photo.width, photo.height) / places[scale, 2:]
         boxes = np.hstack([offsets * stretch, (offsets + WINDOW) * stretch])
-        kept = _suppress(boxes, odds[0, 1, rows, columns], THRESHOLDS[0], OVERLAPS[0])
+        kept = suppress(boxes, odds[0, 1, rows, columns], THRESHOLDS[0], OVERLAPS[0])
         return _squared(_shifted(boxes[kept], shifts[0][:, rows[kept], columns[kept]].T))
 
 
@@ -158,12 +145,6 @@ def _detections(squares: Floats, shifts: Floats, points: Floats, odds: Floats) -
         faces.append(Detection(box, marks, float(confidence[best])))
         left = left[~same]
     return faces
-
-
-def _suppress(boxes: Floats, scores: Floats, threshold: float, overlap: float) -> Ints:
-    rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    kept = cv2.dnn.NMSBoxes(rectangles.tolist(), scores.tolist(), threshold, overlap)
-    return np.array(kept, int)
 
 
 def _shifted(boxes: Floats, shifts: Floats) -> Floats:

@@ -21,8 +21,9 @@ class Pyramid:
         level = self._level(min(self.width / width, self.height / height))
         return cv2.resize(level, (width, height), interpolation=cv2.INTER_LINEAR)
 
-    def patch(self, to_photo: Floats, side: int) -> Pixels:
-        """The square patch whose point p shows the photo at `to_photo` (2×3) times [p, 1]."""
+    def patch(self, to_photo: Floats, side: int, on_black: bool = False) -> Pixels:
+        """The square patch whose point p shows the photo at `to_photo` (2×3) times [p, 1].
+        Beyond the frame it repeats the edge, unless it is `on_black`."""
         (a, b, x), (c, d, y) = to_photo.tolist()
         level = self._level(math.sqrt(abs(a * d - b * c)))
         across, down = level.shape[1] / self.width, level.shape[0] / self.height
@@ -32,9 +33,8 @@ class Pyramid:
             [c * down, d * down, (y + (c + d) / 2) * down - 0.5],
         ]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(
-            level, np.array(matrix), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
+        border = cv2.BORDER_CONSTANT if on_black else cv2.BORDER_REPLICATE
+        return cv2.warpAffine(level, np.array(matrix), (side, side), flags=flags, borderMode=border)
 
     def _level(self, step: float) -> Pixels:
         """The level from which bilinear sampling, `step` photo pixels apart, skips little."""
@@ -44,3 +44,7 @@ class Pyramid:
             half = (max(1, last.shape[1] // 2), max(1, last.shape[0] // 2))
             self._levels.append(cv2.resize(last, half, interpolation=cv2.INTER_LINEAR))
         return self._levels[index]
+
+
+def rotation(angle: float) -> Floats:
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])

@@ -9,26 +9,15 @@ import numpy as np
 from fewface.arrays import Floats
 from fewface.errors import UnreadablePhotoError
 from fewface.faces.align import Crop, align, prominence
-from fewface.faces.mtcnn import Detection, Detector
+from fewface.faces.detection import Detection
+from fewface.faces.framing import Framing
 from fewface.faces.pyramid import Pyramid
+from fewface.faces.registry import PinnedDetector, Search
 from fewface.photos.reading import PhotoLike, read
 from fewface.runtime.network import Hardware
 
 BATCH = 32
 PIXELS_AT_ONCE = 16_000_000
-# A face is cropped from a reduced JPEG only while it keeps this many pixels.
-ENOUGH_DETAIL = 80
-
-
-@dataclass(frozen=True)
-class Search:
-    long_side: int  # decode at least this large
-    share: float  # the smallest face, as a share of the long side,
-    floor: int  # but no fewer of the photo's own pixels than this
-
-
-QUICK = Search(1000, 1 / 50, 36)
-CLOSE = Search(2000, 1 / 125, 20)  # where the quick search finds nobody
 
 
 @dataclass(frozen=True)
@@ -46,9 +35,9 @@ class Scan:
 
 
 class _Opened:
-    def __init__(self, photo: PhotoLike) -> None:
+    def __init__(self, photo: PhotoLike, long_side: float) -> None:
         self._photo = photo
-        self._decode(QUICK.long_side)
+        self._decode(long_side)
         self.detections: list[Detection] = []
 
     def _decode(self, long_side: float) -> None:
@@ -69,19 +58,23 @@ class _Opened:
 
 
 class Scanner:
-    def __init__(self, hardware: Hardware, margin: float = 1) -> None:
-        self._detector, self._margin = Detector(hardware), margin
+    def __init__(self, detector: PinnedDetector, framing: Framing, hardware: Hardware) -> None:
+        self._detector, self._entry = detector.load(hardware), detector.entry
+        self._framing = framing
 
-    def scan(self, photos: Sequence[PhotoLike], most_faces: int | None = None) -> list[Scan]:
+    def scan(
+        self, photos: Sequence[PhotoLike], most_faces: int | None = None, digests: bool = False
+    ) -> list[Scan]:
         scans = [Scan() for _ in photos]
         waiting: list[tuple[_Opened, Scan]] = []
         for photo, scan in zip(photos, scans, strict=True):
             try:
-                opened = _Opened(photo)
+                opened = _Opened(photo, self._entry.quick.long_side)
             except UnreadablePhotoError as error:
                 scan.unreadable = str(error)
                 continue
-            scan.digest = hashlib.sha256(opened.pixels.data).hexdigest()[:32]
+            if digests:
+                scan.digest = hashlib.sha256(opened.pixels.data).hexdigest()[:32]
             waiting.append((opened, scan))
             if sum(each.pixels.size // 3 for each, _ in waiting) > PIXELS_AT_ONCE:
                 self._finish(waiting, most_faces)
@@ -90,7 +83,7 @@ class Scanner:
 
     def _finish(self, waiting: list[tuple[_Opened, Scan]], most_faces: int | None) -> None:
         if waiting:
-            self._search([opened for opened, _ in waiting], QUICK)
+            self._search([opened for opened, _ in waiting], self._entry.quick)
         while waiting:  # one at a time, so that only one is ever held at full size
             opened, scan = waiting.pop()
             try:
@@ -105,21 +98,21 @@ class Scanner:
 
     def _faces(self, photo: _Opened, most_faces: int | None) -> list[Face]:
         if not photo.detections:
-            photo.sharpen(CLOSE.long_side)
-            self._search([photo], CLOSE)
+            photo.sharpen(self._entry.close.long_side)
+            self._search([photo], self._entry.close)
         if not photo.detections:
             return []
         # The same faces must come out however many are wanted, so all of them set the size.
         smallest = min(face.size for face in photo.detections)
-        if (growth := photo.sharpen(photo.long_side * ENOUGH_DETAIL / smallest)) > 1:
-            boxes = np.stack([face.box for face in photo.detections]) * growth
-            (photo.detections,) = self._detector.confirm([photo.pyramid], [boxes])
+        if (growth := photo.sharpen(photo.long_side * self._entry.enough_detail / smallest)) > 1:
+            grown = [face.scaled(growth) for face in photo.detections]
+            photo.detections = self._detector.confirm(photo.pyramid, grown)
 
         frame = np.array([photo.pyramid.width, photo.pyramid.height])
         ranked = sorted(photo.detections, key=lambda face: -prominence(face, *frame))
         return [
             Face(
-                align(photo.pyramid, face, self._margin),
+                align(photo.pyramid, face, self._framing),
                 face.box.clip(0, np.tile(frame, 2)) * photo.reduction,
                 _contends(face, ranked[0], frame),
             )

@@ -18,7 +18,7 @@ from fewface.errors import FewfaceError
 from fewface.recognize.calibration import Evidence
 from fewface.recognize.gallery import Gallery
 from fewface.recognize.head import Head, finetune, pretrain
-from fewface.recognize.model_file import Model
+from fewface.recognize.model_file import Calibration
 from fewface.settings import Finetune
 from fewface.tables import read_column
 
@@ -53,8 +53,9 @@ class Shards:
 
 
 def pretrain_head(reference: Shards, backbones: Sequence[Pinned], whitening: float) -> Head:
-    covered = Variants.join(reference.kept())
-    return pretrain(reference.photos, covered, [pinned.width for pinned in backbones], whitening)
+    widths = [pinned.width for pinned in backbones]
+    covered = Variants.join([Variants.none(sum(widths)), *reference.kept()])
+    return pretrain(reference.photos, covered, widths, whitening)
 
 
 def finetune_head(head: Head, enrolled: Shards, settings: Finetune) -> Gallery:
@@ -69,15 +70,10 @@ def finetune_head(head: Head, enrolled: Shards, settings: Finetune) -> Gallery:
     return finetune(head, enrolled.photos, enrolled.kept(), settings)
 
 
-def calibrate_model(
-    gallery: Gallery,
-    head: Head,
-    enrolled: Shards,
-    backbones: Sequence[Pinned],
-    rate: float,
-    settings: dict[str, Any],
-) -> tuple[Model, dict[str, Any]]:
-    """The model, and notes on it for the metrics and the report."""
+def calibrate_gallery(
+    gallery: Gallery, head: Head, enrolled: Shards, rate: float
+) -> tuple[Calibration, dict[str, Any]]:
+    """The thresholds, and notes on them for the metrics and the report."""
     evidence = Evidence.gather(gallery, enrolled.photos)
     calibration = evidence.calibrate(rate)
     repeats = gallery.pair_scores(*head.repeats.swapaxes(0, 1))
@@ -113,8 +109,7 @@ def calibrate_model(
             *_doubtful_photos(gallery, enrolled, calibration.threshold),
         ],
     }
-    stored = [pinned.to_json() for pinned in backbones]
-    return Model(gallery, calibration, stored, settings), notes
+    return calibration, notes
 
 
 def _shared_photos(enrolled: Shards) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """The enrolled people, and how a face is scored against them.
 
-A score is a cosine, less half of how much the face resembles its nearest other people, less
-half of the same for the enrolled person. So an ordinary face, or a blurred one, must match more
-closely than a distinctive one. The other people are the cohort: the reference people, and the
-enrolled people themselves, who are the only sample of the user's own kind of photos.
+A score is a cosine, less a discount for how much the face resembles its nearest other people, less
+the same for the enrolled person. So an ordinary face, or a blurred one, must match more closely
+than a distinctive one. The other people are the cohort: the reference people, and the enrolled
+people themselves, who are the only sample of the user's own kind of photos.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,9 +29,25 @@ def choose_peers(people: int) -> Ints:
 
 
 @dataclass(frozen=True)
+class Discount:
+    """What a face pays for its crowding: half of it, and more for what lies above the usual.
+
+    Where a backbone tells people apart badly, as with small children, wrong pairs score higher
+    by far more than their crowding is.
+    """
+
+    usual: float
+    surcharge: float
+
+    def __call__(self, crowding: Floats) -> Floats:
+        return crowding / 2 + self.surcharge * np.maximum(crowding - self.usual, 0)
+
+
+@dataclass(frozen=True)
 class Gallery:
     names: list[str]
     space: Space
+    discount: Discount
     weights: Floats  # [looks, people, width]: the classifier, a vector for each look
     reference: Floats  # [looks, reference people, width]
     peers: Ints  # the enrolled people who are in the cohort
@@ -39,7 +55,9 @@ class Gallery:
     next_nearest: Floats  # [looks, people]: the cosine to the first one beyond those
 
     @classmethod
-    def build(cls, names: list[str], space: Space, weights: Floats, reference: Floats) -> "Gallery":
+    def build(
+        cls, names: list[str], space: Space, discount: Discount, weights: Floats, reference: Floats
+    ) -> "Gallery":
         peers = choose_peers(len(names))
         cohort = np.concatenate([reference, weights[:, peers]], axis=1).swapaxes(1, 2)
         count = _neighbours(reference)
@@ -50,7 +68,7 @@ class Gallery:
             cosines[:, peers[own] - block.start, reference.shape[1] + own] = ABSENT
             nearest[:, block] = largest(cosines, count + 1)
         crowding = nearest[..., :count].mean(2)
-        return cls(names, space, weights, reference, peers, crowding, nearest[..., count])
+        return cls(names, space, discount, weights, reference, peers, crowding, nearest[..., count])
 
     def scores(self, faces: Floats, members: Ints | None = None) -> Floats:
         """[faces, people], for faces that are already in the space.
@@ -75,8 +93,8 @@ class Gallery:
         to_peers = cosines[..., self.peers]
         to_peers[to_peers >= cosines.max(2, keepdims=True)] = ABSENT
         nearest = largest(np.concatenate([to_reference, to_peers], axis=2), count)
-        cosines -= crowding / 2
-        cosines -= nearest.mean(2, keepdims=True) / 2
+        cosines -= self.discount(crowding)
+        cosines -= self.discount(nearest.mean(2, keepdims=True))
         return cosines.max(0)
 
     def score_blocks(
@@ -104,12 +122,17 @@ class Gallery:
 
     def pair_scores(self, first: Floats, second: Floats) -> Floats:
         """The same kind of score between photos, row by row, whether or not they are enrolled."""
-        return (first * second).sum(1) - (self.crowding_of(first) + self.crowding_of(second)) / 2
+        return (first * second).sum(1) - self.discount_of(first) - self.discount_of(second)
 
-    def crowding_of(self, faces: Floats) -> Floats:
+    def discount_of(self, faces: Floats) -> Floats:
         """Leaves out the nearest of the cohort, who may be the face's own person."""
         cosines = np.hstack([faces @ self.reference[0].T, faces @ self.weights[0, self.peers].T])
-        return largest(cosines, _neighbours(self.reference) + 1)[:, 1:].mean(1)
+        return self.discount(crowding_in(cosines, _neighbours(self.reference)))
+
+
+def crowding_in(cosines: Floats, neighbours: int) -> Floats:
+    """The mean of each row's best cosines, but for the very best, who may be the same person."""
+    return largest(cosines, neighbours + 1)[:, 1:].mean(1)
 
 
 def is_named(scores: Floats, threshold: float) -> Mask:

@@ -1,7 +1,7 @@
-"""model.h5: all that is needed to name a face, apart from the backbone's weights."""
+"""model.h5: all that is needed to name a face, apart from the networks' weights."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,18 @@ import h5py
 
 from fewface.backbones.weights import Pinned
 from fewface.errors import UsageError
+from fewface.faces.registry import PinnedDetector
 from fewface.files import atomic
-from fewface.recognize.gallery import Gallery
+from fewface.recognize.gallery import Discount, Gallery
 from fewface.records import read_fields, write_fields
+from fewface.runtime.weights import Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# What version 1 has no entry for, because it was always so.
+IMPLIED_BY_VERSION_1 = {
+    "/detector": PinnedDetector("mtcnn").to_json(),
+    "/gallery/discount": Discount(usual=0, surcharge=0),
+}
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,18 @@ class Calibration:
 class Model:
     gallery: Gallery
     calibration: Calibration
+    detector: dict[str, Any]
     backbones: list[dict[str, Any]]
     settings: dict[str, Any]
 
     def pinned(self) -> list[Pinned]:
         return [Pinned.from_json(stored) for stored in self.backbones]
+
+    def pinned_detector(self) -> PinnedDetector:
+        return PinnedDetector(**self.detector)
+
+    def weights(self) -> list[Weights]:
+        return [*self.pinned_detector().weights, *(each.weights for each in self.pinned())]
 
 
 def save_model(path: Path, model: Model) -> None:
@@ -53,10 +67,15 @@ def load_model(path: str | os.PathLike[str]) -> Model:
                     f"{path} has format version {version}, and this fewface reads up to "
                     f"{FORMAT_VERSION}: upgrade fewface"
                 )
-            model = read_fields(file, Model)
-        model.pinned()
+            model = _from_version_1(file) if version == 1 else read_fields(file, Model)
+        model.weights()
     except PermissionError as error:
         raise UsageError(f"cannot read {path}: permission denied") from error
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise UsageError(f"{path} is damaged, or is not a fewface model") from error
     return model
+
+
+def _from_version_1(file: h5py.File) -> Model:
+    model = read_fields(file, Model, IMPLIED_BY_VERSION_1)
+    return replace(model, backbones=[each | {"by_landmarks": False} for each in model.backbones])

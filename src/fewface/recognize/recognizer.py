@@ -12,7 +12,6 @@ from threadpoolctl import ThreadpoolController
 
 from fewface.arrays import Floats, Ints
 from fewface.backbones.embedder import Embedder
-from fewface.backbones.weights import provide
 from fewface.errors import NoFaceError, UnreadablePhotoError
 from fewface.faces.scan import BATCH, Scanner
 from fewface.photos.reading import PhotoLike
@@ -20,6 +19,7 @@ from fewface.recognize.gallery import is_named
 from fewface.recognize.model_file import Model, load_model
 from fewface.runtime.network import Hardware
 from fewface.runtime.threads import batched, map_ahead
+from fewface.runtime.weights import provide
 
 FilePath = str | os.PathLike[str]
 
@@ -46,7 +46,7 @@ class Verdict(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    """What one photo shows. It depends on the backbone, and not on who is enrolled."""
+    """What one photo shows. It depends on the networks, and not on who is enrolled."""
 
     boxes: Floats  # [faces, 4]
     singles: Floats  # [faces, width]
@@ -84,7 +84,7 @@ class Recognizer:
         """`weights` are needed only if they are neither in the cache nor to be downloaded."""
         loaded = load_model(model)
         files = [weights] if isinstance(weights, str | os.PathLike) else weights or []
-        provide(loaded.pinned(), [Path(file) for file in files])
+        provide(loaded.weights(), [Path(file) for file in files])
         return cls(loaded, Hardware.choose(device))
 
     @property
@@ -125,7 +125,7 @@ class Recognizer:
     def _load_networks(self, one_caller: bool) -> tuple[Scanner, Embedder]:
         hardware = replace(self._hardware, one_caller=one_caller)
         embedder = Embedder(self.model.pinned(), hardware)
-        return Scanner(hardware, embedder.margin), embedder
+        return Scanner(self.model.pinned_detector(), embedder.framing, hardware), embedder
 
     def _identify_one(self, photo: PhotoLike, main_face: bool, sightings: bool) -> Result:
         with self._one_blas_thread():

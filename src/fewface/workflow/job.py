@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from fewface.backbones.weights import Pinned, provide, read_pinned
+from fewface.backbones.weights import Pinned, read_pinned
 from fewface.errors import FewfaceError, UsageError
-from fewface.files import atomic, digest, sha256
+from fewface.faces.registry import PinnedDetector
+from fewface.files import atomic, digest, read_json, sha256
 from fewface.runtime.cards import claim_card
 from fewface.runtime.network import Hardware
+from fewface.runtime.weights import Weights, provide
 
 if TYPE_CHECKING:
     from fewface.backbones.training_loop import Run
@@ -70,18 +72,27 @@ class Job:
     @cached_property
     def backbones(self) -> list[Pinned]:
         pinned = read_pinned(self.paths("backbones"))
-        if missing := [each for each in pinned if not each.path.exists()]:
-            files = self._snakemake.config["weights_files"]
-            try:
-                provide(
-                    missing,
-                    [Path(files[m.backbone.name]) for m in missing if m.backbone.name in files],
-                )
-            except UsageError as error:
-                raise FewfaceError(
-                    "the cache has lost its weights/: delete its stages/ too"
-                ) from error
+        self._restore([each.weights for each in pinned])
         return pinned
+
+    @cached_property
+    def detector(self) -> PinnedDetector:
+        pinned = PinnedDetector(**read_json(self.path("detector")))
+        self._restore(pinned.weights)
+        return pinned
+
+    @property
+    def same_person(self) -> float:
+        return read_json(self.path("limits"))["same_person"]
+
+    def _restore(self, weights: list[Weights]) -> None:
+        """Put back any that were deleted from the cache."""
+        missing = [each for each in weights if not each.path.exists()]
+        files = self._snakemake.config["weights_files"]
+        try:
+            provide(missing, [Path(files[each.name]) for each in missing if each.name in files])
+        except UsageError as error:
+            raise FewfaceError("the cache has lost its weights/: delete its stages/ too") from error
 
     @cached_property
     def hardware(self) -> Hardware:

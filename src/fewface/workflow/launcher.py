@@ -7,12 +7,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
-from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
 from fewface.config import WORKFLOW, load_config, merged, read_yaml
-from fewface.errors import FewfaceError, UsageError
+from fewface.errors import NOTICE, FewfaceError, UsageError
 from fewface.files import cache_folder, write_json
 from fewface.runtime.cards import visible_cards
 from fewface.settings import Config
@@ -61,10 +60,13 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
         with (state / "enroll.log").open("w+", encoding="utf-8", errors="replace") as log:
             model = work / "results" / "model.h5"
             status = subprocess.run(command, stderr=log, check=False).returncode
-            if status:
-                return _explain(log, status)
             log.seek(0)
-            if model.exists() and "Nothing to be done" in log.read():
+            lines = log.read().splitlines()
+            for notice in dict.fromkeys(line for line in lines if line.startswith(NOTICE)):
+                print(notice, file=sys.stderr)  # once, however many jobs gave it
+            if status:
+                return _explain(lines, status, log.name)
+            if model.exists() and any("Nothing to be done" in line for line in lines):
                 print(f"Nothing has changed.\n{summarise(config, work)}")
     return 0
 
@@ -79,7 +81,7 @@ def _configure(
         "--configfile", "--configfiles", nargs="+", default=[], action="extend", type=Path
     )
     found, passed_on = parser.parse_known_args(arguments)
-    overrides: dict[str, Any] = {}
+    overrides = read_yaml(WORKFLOW / "configs" / "everyday.yaml")
     for file in (*files, *found.configfile):
         overrides = merged(overrides, read_yaml(file))
     if found.config:
@@ -92,12 +94,10 @@ def _configure(
     return load_config(overrides | {"photos": photos}), passed_on
 
 
-def _explain(log: IO[str], status: int) -> int:
-    log.seek(0)
-    lines = log.read().splitlines()
+def _explain(lines: list[str], status: int, log: str) -> int:
     for kind in (UsageError, FewfaceError):
         if messages := [line for line in lines if line.startswith(kind.prefix)]:
             print(messages[0], file=sys.stderr)
             return kind.exit_status
     print(*lines[-LOG_LINES_SHOWN:], sep="\n", file=sys.stderr)
-    raise FewfaceError(f"Snakemake stopped with status {status}; its log is {log.name}")
+    raise FewfaceError(f"Snakemake stopped with status {status}; its log is {log}")

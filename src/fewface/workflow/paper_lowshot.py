@@ -7,6 +7,7 @@ from itertools import product
 from fewface.backbones.registry import BACKBONES
 from fewface.errors import UsageError
 from fewface.evaluate.cuts import Cut
+from fewface.faces.registry import DETECTORS
 from fewface.papers.lowshot import methods
 from fewface.papers.lowshot.methods import CLASS_SETS, VAE_KINDS, Arm, Classes, Classifier, Copies
 from fewface.workflow.graph import Step
@@ -92,7 +93,8 @@ class Arms:
     def _from_scratch(self, *names: str) -> Stages:
         side = {"side": self._paper.candidate_side}
         stages = self.stages.changing(backbone=names, train_backbone=side, triplet={"steps": 0})
-        config = stages.config.model_copy(update={"weights": {}})
+        weights = {name: file for name, file in stages.config.weights.items() if name in DETECTORS}
+        config = stages.config.model_copy(update={"weights": weights})
         return Stages(config, stages.graph, stages.work, self._cut)
 
     def _hallucinating(self, examples: int) -> Classifier:

@@ -74,6 +74,8 @@ def plan_paper_vae(stages: Stages) -> Step:
         raise UsageError("celeba: the paper needs CelebA's labels; pass --config celeba=DIR")
     if config.protocol != "lfw-open":
         raise UsageError("protocol: the paper's experiments run on lfw-open")
+    if config.public_reference != "lfw":
+        raise UsageError("public_reference: the paper's base people are LFW's")
     for kind in ("classical", "whole", "residual", "boundary"):
         if kind not in config.generate.kinds:
             raise UsageError(f"generate.kinds: the paper's arms need {kind}")

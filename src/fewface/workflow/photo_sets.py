@@ -55,6 +55,19 @@ class PhotoSets:
 
     @cached_property
     def reference(self) -> PhotoSet:
+        """The people who stand in for strangers."""
+        config = self._config
+        if config.reference or self._is_sample or config.public_reference == "lfw":
+            return self.repeated
+        if config.fairface:
+            return self.listed("fairface", Source(config.fairface, datasets.FAIRFACE_PEOPLE))
+        folder, step = self._unpacked("fairface", datasets.FAIRFACE)
+        source = Source(folder, datasets.FAIRFACE_PEOPLE)
+        return self.listed("fairface", source, step, datasets.FAIRFACE_PEOPLE)
+
+    @cached_property
+    def repeated(self) -> PhotoSet:
+        """The reference people for whatever learns from several photos of one person."""
         if self._config.reference:
             return self._own("reference")
         return self._from_sample("reference") if self._is_sample else self._from_lfw("reference")
@@ -111,7 +124,7 @@ class PhotoSets:
             return digest(photos, listing_fingerprint()) if download else photos.state()
 
         shards = [(s, state(s)) for s in source.split(count, self._config.align.shard_photos)]
-        if key in ("photos", "enrolled", "test"):
+        if key in ("photos", "enrolled", "test", "bare_photos", "covered_photos"):
             return PhotoSet(key, self._work, shards, download)
         root = cache_folder() / "stages" / f"{key}-{digest(source)}"
         return PhotoSet(key, Place(root, True, state(source)[:8]), shards, download)
@@ -134,6 +147,10 @@ class CutSets(PhotoSets):
 
     @cached_property
     def reference(self) -> PhotoSet:
+        return self.repeated
+
+    @cached_property
+    def repeated(self) -> PhotoSet:
         return self._from_cut("reference")
 
     def _from_cut(self, role: str) -> PhotoSet:

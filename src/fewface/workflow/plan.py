@@ -3,10 +3,11 @@
 import sys
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fewface.augment.kinds import KINDS
+from fewface.augment.kinds import COVERS, KINDS
 from fewface.config import load_config
 from fewface.errors import FewfaceError, UsageError
 from fewface.files import cache_folder, sha256
@@ -17,7 +18,7 @@ from fewface.workflow.graph import Graph, Place, Step
 from fewface.workflow.paper_lowshot import plan_paper_lowshot
 from fewface.workflow.paper_vae import plan_paper_vae
 from fewface.workflow.photo_sets import fetch
-from fewface.workflow.sources import forget_listings
+from fewface.workflow.sources import Source, forget_listings
 from fewface.workflow.stages import Stages
 
 RESULTS = Path("results")
@@ -50,8 +51,8 @@ class Plan(Graph):
         forget_listings()
         stages = Stages(config, self, Place(RESULTS / "stages" / config.experiment))
         if config.experiment == "recognizer":
-            # With the backbones as targets, a run puts their weights back in an emptied cache.
-            last = [_recognizer(stages), *stages.backbones]
+            # With the networks as targets, a run puts their weights back in an emptied cache.
+            last = [_recognizer(stages), stages.detector, *stages.backbones]
             _tuning(stages)
         elif config.experiment == "paper-vae":
             last = [plan_paper_vae(stages), *stages.backbones]
@@ -101,14 +102,15 @@ def _recognizer(stages: Stages) -> Step:
     # The model records the settings that made it, and no others.
     unrelated = {"test", "evaluate", "tune", "device", "threads", "align"}
     papers = {"experiment", "scale", "paper_vae", "paper_lowshot"}
-    paths = {"photos", "reference", "lfw", "vae_photos", "celeba", "weights"}
+    paths = {"photos", "reference", "fairface", "lfw", "vae_photos", "celeba", "weights"}
     made_with = config.model_dump(mode="json", exclude=unrelated | papers | paths)
     model = graph.add(
         "calibrate",
         work,
         "notes",
         enrolled
-        | {"gallery": [stages.gallery], "head": [stages.head], "backbones": stages.backbones},
+        | {"gallery": stages.gallery, "head": stages.head}
+        | {"detector": stages.detector, "backbones": stages.backbones},
         ".json",
         where={"made_with": made_with},
         rate=config.false_accept_rate,
@@ -117,9 +119,12 @@ def _recognizer(stages: Stages) -> Step:
     needs = enrolled | {"notes": [model], "head": [stages.head]}
     pairs, download = _pairs(stages)
     if stages.sets.test:
-        needs |= stages.embedded(stages.sets.test).needs("test_") | stages.reference.needs(
-            "reference_"
-        )
+        reference = stages.reference
+        if (pairs or stages.learns_from_repeated) and stages.sets.repeated != reference.photos:
+            faces = reference.faces + stages.repeated.faces
+            embeddings = reference.embeddings + stages.repeated.embeddings
+            reference = replace(reference, faces=faces, embeddings=embeddings)
+        needs |= stages.embedded(stages.sets.test).needs("test_") | reference.needs("reference_")
         needs |= {"vae_faces": stages.vae_faces if stages.uses_vae else [], "download": download}
     metrics = graph.add(
         "evaluate",
@@ -153,14 +158,20 @@ def _tuning(stages: Stages) -> Step:
     config = stages.config
     pictured = tuple(kind for kind in KINDS if kind != "hallucination")
     everything = config.generate.model_copy(update={"kinds": pictured, "picture_side": 0})
-    loners = -(-config.tune.distractors // len(stages.reference.faces))
-    varied = stages.varied(stages.reference, everything, first=(config.tune.photos, loners))
-    needs = varied.needs() | stages.covered_reference.needs("covered_")
+    loners = -(-config.tune.distractors // len(stages.repeated.faces))
+    players = stages.varied(stages.repeated, everything, first=(config.tune.photos, loners))
+    needs = players.needs() | stages.covered_reference(COVERS).needs("cohort_")
+    if config.tune.bare_photos and config.tune.covered_photos:
+        bare = stages.sets.listed("bare_photos", Source(config.tune.bare_photos))
+        covered = stages.sets.listed("covered_photos", Source(config.tune.covered_photos))
+        every_photo = (sys.maxsize, None)
+        needs |= stages.varied(stages.embedded(bare), everything, every_photo).needs("bare_")
+        needs |= stages.embedded(covered).needs("covered_")
     return stages.graph.add(
         "tune",
         stages.work,
         "done",
-        needs | {"backbones": stages.backbones},
+        needs | {"backbones": stages.backbones, "limits": stages.limits},
         ".txt",
         settings=config.tune,
         kinds=config.generate.kinds,

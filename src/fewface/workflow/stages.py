@@ -1,16 +1,19 @@
 """Which step needs which, and which settings each depends on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fewface.augment.kinds import FROM_VAE, LEARNT
-from fewface.backbones.registry import BACKBONES, Backbone, crop_margin
-from fewface.backbones.weights import PUBLISHED
+from fewface.augment.kinds import COVERS, FROM_VAE, LEARNT, Kind
+from fewface.backbones.registry import BACKBONES, Backbone, framing_for
+from fewface.downloads import Download
 from fewface.evaluate.cuts import Cut
+from fewface.faces.registry import DETECTORS
 from fewface.files import cache_folder, digest, sha256
 from fewface.photos import celeba
+from fewface.runtime.weights import checksum_of
 from fewface.settings import Config, Generate
 from fewface.workflow.graph import Graph, Place, Step
 from fewface.workflow.photo_sets import CutSets, PhotoSet, PhotoSets, fetch
@@ -43,7 +46,7 @@ class Stages:
         self.config, self.graph, self.work, self._cut = config, graph, work, cut
         self.sets = CutSets(config, graph, work, cut) if cut else PhotoSets(config, graph, work)
         self.registered = [self._backbone_entry(name) for name in config.backbone]
-        self._margin = crop_margin(self.registered)
+        self._framing = framing_for(self.registered)
 
     def changing(self, **changes: Any) -> "Stages":
         """The same stages under other settings. A dict changes some keys of its section."""
@@ -74,10 +77,10 @@ class Stages:
                 "align",
                 photos.place,
                 f"{photos.label}{shard + 1}",
-                {"download": photos.download},
+                {"download": photos.download, "detector": self.detector},
                 content=state,
                 where={"source": source, "state": None if photos.download else state},
-                margin=self._margin,
+                framing=self._framing,
                 most_faces=most_faces,
             )
             chain.faces.append(step)
@@ -129,6 +132,7 @@ class Stages:
                 "variants": made,
                 "embeddings": chain.embeddings[shard],
                 "backbones": self.backbones,
+                "limits": None if check.threshold else self.limits,
             }
             varied.variants.append(made)
             varied.verified.append(self.graph.add("verify", place, label, needs, settings=check))
@@ -138,63 +142,69 @@ class Stages:
     def backbones(self) -> list[Step]:
         steps = [self._backbone(entry) for entry in self.registered]
         if self.config.triplet.steps:
-            needs = {"start": steps[0], "faces": self.aligned(self.sets.reference).faces}
+            needs = {"start": steps[0], "faces": self.aligned(self.sets.repeated).faces}
             steps[0] = self.graph.add(
                 "triplet",
-                self.sets.reference.place,
+                self.sets.repeated.place,
                 self.config.backbone[0],
                 needs,
                 ".json",
                 settings=self.config.triplet,
-                margin=self._margin,
+                framing=self._framing,
                 seed=self.config.seed,
             )
         return steps
 
     def _backbone(self, entry: Backbone) -> Step:
-        file = self.config.weights.get(entry.name)
-        if entry.is_trained_here and not file:
-            needs = {"faces": self.aligned(self.sets.reference).faces}
-            return self.graph.add(
-                "train_backbone",
-                self.sets.reference.place,
-                entry.name,
-                needs,
-                ".json",
-                backbone=entry,
-                settings=self.config.train_backbone,
-                margin=self._margin,
-                seed=self.config.seed,
-            )
-        place = Place(cache_folder() / "stages" / "pretrained", is_cache=True)
-        if file:
-            return self.graph.add(
-                "backbone",
-                place,
-                entry.name,
-                {},
-                ".json",
-                sha256(file),
-                {"file": file},
-                backbone=entry,
-                origin="a file that was given as weights",
-            )
-        assert entry.download
+        if not entry.is_trained_here or entry.name in self.config.weights:
+            return self._pretrained("backbone", entry.name, entry.download, backbone=entry)
         return self.graph.add(
-            "backbone",
-            place,
+            "train_backbone",
+            self.sets.repeated.place,
             entry.name,
-            {"download": fetch(self.graph, entry.download)},
+            {"faces": self.aligned(self.sets.repeated).faces},
             ".json",
-            entry.download.identity(),
-            {"file": entry.download.path},
             backbone=entry,
-            origin=PUBLISHED,
+            settings=self.config.train_backbone,
+            framing=self._framing,
+            seed=self.config.seed,
         )
+
+    @cached_property
+    def detector(self) -> Step:
+        name = self.config.detector_name
+        return self._pretrained("detector", name, DETECTORS[name].download, name=name)
+
+    def _pretrained(
+        self, rule: str, label: str, download: Download | None, **settings: Any
+    ) -> Step:
+        """The step that pins a network's weights: the file given for it, or else its download."""
+        file, fetched, content = self.config.weights.get(label), None, None
+        if file:
+            content = checksum_of(file)
+        elif download:
+            file, fetched, content = download.path, fetch(self.graph, download), download.identity()
+        place = Place(cache_folder() / "stages" / "pretrained", is_cache=True)
+        needs, where = {"download": fetched}, {"file": file}
+        return self.graph.add(rule, place, label, needs, ".json", content, where, **settings)
 
     @cached_property
     def reference(self) -> Chain:
         return self.embedded(self.sets.reference)
+
+    @cached_property
+    def repeated(self) -> Chain:
+        return self.embedded(self.sets.repeated)
+
+    @property
+    def learns_from_repeated(self) -> bool:
+        is_trained = any(step.rule != "backbone" for step in self.backbones)
+        return is_trained or "hallucination" in self.config.generate.kinds
+
+    @cached_property
+    def limits(self) -> Step:
+        needs = self.reference.needs() | {"backbones": self.backbones}
+        return self.graph.add("limits", self.sets.reference.place, "limits", needs, ".json")
 
     @property
     def uses_vae(self) -> bool:
@@ -241,18 +251,19 @@ class Stages:
     def hallucinator(self) -> Step:
         return self.graph.add(
             "train_hallucinator",
-            self.sets.reference.place,
+            self.sets.repeated.place,
             "hallucinator",
-            self.reference.needs() | {"backbones": self.backbones},
+            self.repeated.needs() | {"backbones": self.backbones},
             settings=self.config.hallucination.model_copy(update={"per_face": 1}),
             seed=self.config.seed,
         )
 
-    @cached_property
-    def covered_reference(self) -> Chain:
-        """The cohort needs covered looks too, or every mask would resemble every other."""
+    def covered_reference(self, kinds: Sequence[Kind]) -> Chain:
+        """The cohort needs the covered looks too, or every mask would resemble every other."""
+        if not (wanted := tuple(kind for kind in COVERS if kind in kinds)):
+            return self.reference
         covers = Generate(
-            kinds=("eyes", "mouth"),
+            kinds=wanted,
             celeba_attributes=("all",),
             measured_attributes=("Exposure",),
             strengths=(1,),
@@ -263,7 +274,8 @@ class Stages:
 
     @cached_property
     def head(self) -> Step:
-        needs = self.covered_reference.needs() | {"backbones": self.backbones}
+        covered = self.covered_reference(self.config.generate.kinds)
+        needs = covered.needs() | {"backbones": self.backbones}
         whitening = self.config.finetune.whitening
         return self.graph.add(
             "pretrain", self.sets.reference.place, "head", needs, whitening=whitening
@@ -273,10 +285,11 @@ class Stages:
     def chosen(self) -> Chain:
         # The protocols judge every photo by its main face.
         chain = self.embedded(self.sets.enrolled, 1 if self.config.protocol else MOST_FACES)
+        shared = {"backbones": self.backbones, "limits": self.limits}
         for label, faces, embeddings in zip(
             chain.labels(), chain.faces, chain.embeddings, strict=True
         ):
-            needs = {"faces": faces, "embeddings": embeddings, "backbones": self.backbones}
+            needs = {"faces": faces, "embeddings": embeddings} | shared
             chain.choices.append(self.graph.add("choose", self.work, label, needs))
         return chain
 

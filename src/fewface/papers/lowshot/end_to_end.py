@@ -9,7 +9,7 @@ import torch
 
 from fewface.arrays import Floats, Pixels, group_directions, unit
 from fewface.backbones.preparation import read_views
-from fewface.backbones.registry import Backbone
+from fewface.backbones.registry import Backbone, framing_for
 from fewface.backbones.training import jitter, train_network
 from fewface.backbones.training_loop import Run, as_images, mixed_precision
 from fewface.errors import FewfaceError
@@ -43,8 +43,8 @@ def run_end_to_end(
     people = roll.people(faces)[rows]
     if len(np.unique(people)) < 2 or not len(test_rows):
         raise FewfaceError("photos: too few of them show a face to train and test a network")
-    pixels = read_views(faces, rows, backbone, backbone.margin)
-    tests = read_views(test, test_rows, backbone, backbone.margin)
+    pixels = read_views(faces, rows, backbone, framing_for([backbone]))
+    tests = read_views(test, test_rows, backbone, framing_for([backbone]))
 
     sources = np.arange(len(rows)).repeat(
         np.where(roll.is_novel[people], copies.novel, copies.base)

@@ -1,0 +1,100 @@
+"""Every detector that fewface knows: where it comes from, and how small a face it looks for."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from fewface.downloads import INSIGHTFACE_RELEASE, Download, Zipped
+from fewface.runtime.weights import Weights
+
+if TYPE_CHECKING:
+    from fewface.faces.detection import Detector
+    from fewface.runtime.network import Hardware
+
+
+@dataclass(frozen=True)
+class Search:
+    long_side: int  # decode at least this large
+    share: float  # the smallest face, as a share of the long side,
+    floor: int  # but no fewer of the photo's own pixels than this
+
+
+@dataclass(frozen=True)
+class DetectorEntry:
+    name: str
+    architecture: Literal["scrfd", "mtcnn"]
+    licence: str
+    download: Download | None  # None: the weights come with a dependency
+    quick: Search
+    close: Search  # where the quick search finds nobody
+    enough_detail: int  # a face is cropped from a reduced JPEG only if it keeps so many pixels
+
+
+_SCRFD = DetectorEntry(
+    "scrfd",
+    "scrfd",
+    "non-commercial research only",
+    Zipped(
+        "det_500m.onnx",
+        INSIGHTFACE_RELEASE + "buffalo_sc.zip",
+        "5e4447f50245bbd7966bd6c0fa52938c61474a04ec7def48753668a9d8b4ea3a",
+    ),
+    # A JPEG at half size takes a third longer than at a quarter, and rarely needs decoding again.
+    quick=Search(1500, 1 / 50, 25),
+    close=Search(1500, 1 / 80, 20),
+    enough_detail=40,
+)
+
+DETECTORS = {
+    entry.name: entry
+    for entry in (
+        _SCRFD,
+        replace(
+            _SCRFD,
+            name="scrfd-large",
+            download=Zipped(
+                "det_10g.onnx",
+                INSIGHTFACE_RELEASE + "buffalo_l.zip",
+                "5838f7fe053675b1c7a08b633df49e7af5495cee0493c7dcf6697200b85b5b91",
+            ),
+        ),
+        DetectorEntry(
+            "mtcnn",
+            "mtcnn",
+            "MIT",
+            None,
+            quick=Search(1000, 1 / 50, 36),
+            close=Search(2000, 1 / 125, 20),
+            enough_detail=80,
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class PinnedDetector:
+    """A detector with one exact set of weights."""
+
+    name: str
+    sha256: str | None = None
+    origin: str = "facenet-pytorch's copy"
+
+    @property
+    def entry(self) -> DetectorEntry:
+        return DETECTORS[self.name]
+
+    @property
+    def weights(self) -> list[Weights]:
+        download = self.entry.download
+        return [Weights(self.name, str(self.sha256), self.origin, download)] if download else []
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def load(self, hardware: "Hardware") -> "Detector":
+        if self.entry.architecture == "scrfd":
+            from fewface.faces.scrfd import Scrfd
+
+            return Scrfd(self.weights[0], hardware)
+        from fewface.faces.mtcnn import Mtcnn
+
+        return Mtcnn(hardware)

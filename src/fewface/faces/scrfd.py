@@ -1,0 +1,118 @@
+"""SCRFD (Guo et al., 2021), from InsightFace's ONNX files.
+
+A photo is seen whole at a small size, and again at the size that shows the smallest faces wanted.
+A candidate that was small or doubtful there is then looked at alone, upright and enlarged, which
+places its landmarks and decides whether it is a face.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewface.arrays import Floats, Pixels
+from fewface.errors import UsageError
+from fewface.faces.detection import Detection, suppress
+from fewface.faces.pyramid import Pyramid, rotation
+from fewface.runtime.network import Blueprint, Hardware
+from fewface.runtime.weights import Weights
+
+STRIDES, ANCHORS = (8, 16, 32), 2
+OVERVIEW = 160  # the long side at which a face that fills the frame is found best
+FINDABLE = 16  # the smallest face that becomes a candidate, in the network's pixels
+CLEAR = 40  # the smallest whose landmarks a close-up does not improve
+CLOSE_UP = 160  # its side; the face takes half
+# The least scores: to get a close-up, when seen small and when seen clearly; and to be a face.
+SMALL_CANDIDATE, CANDIDATE, FACE = 0.15, 0.35, 0.6
+TIGHT_FACE = 0.45  # one that fills the frame lacks the hair and shoulders that a face is told by
+TIGHT = 0.6  # of the frame's size
+OVERLAP = 0.4
+
+
+class Scrfd:
+    def __init__(self, weights: Weights, hardware: Hardware) -> None:
+        self._network = hardware.load(Blueprint(weights.sha256, weights.path, None, pieces=(1,)))
+
+    def detect(self, photos: Sequence[Pyramid], smallest: Sequence[float]) -> list[list[Detection]]:
+        return [self._faces(*pair) for pair in zip(photos, smallest, strict=True)]
+
+    def confirm(self, photo: Pyramid, faces: Sequence[Detection]) -> list[Detection]:
+        return _distinct([seen for face in faces if (seen := self._close_up(photo, face))])
+
+    def look(self, pixels: Pixels, threshold: float) -> list[Detection]:
+        """One pass over a picture whose sides are multiples of 32: its faces, best first."""
+        boxes, landmarks, scores = self._decode(pixels, threshold)
+        kept = suppress(boxes, scores, 0, OVERLAP)
+        return [Detection(boxes[i], landmarks[i], float(scores[i])) for i in kept]
+
+    def _faces(self, photo: Pyramid, smallest: float) -> list[Detection]:
+        overview, detail = OVERVIEW / max(photo.width, photo.height), FINDABLE / smallest
+        clear, doubtful = [], []
+        for scale in (overview, detail) if detail > overview else (overview,):
+            for face in self._search(photo, scale):
+                is_clear = face.size * scale >= CLEAR
+                if is_clear and _is_face(face, photo):
+                    clear.append(face)
+                elif face.confidence >= CANDIDATE if is_clear else face.size > smallest * 2 / 3:
+                    doubtful.append(face)
+        return _distinct(clear + self.confirm(photo, _distinct(doubtful, apart_from=clear)))
+
+    def _search(self, photo: Pyramid, scale: float) -> list[Detection]:
+        frame = np.array([photo.width, photo.height])
+        size = np.maximum(1, (frame * scale).round()).astype(int)
+        width, height = -(-size // STRIDES[-1]) * STRIDES[-1]
+        x, y = corner = ((width, height) - size) // 2
+        canvas = np.zeros((height, width, 3), np.uint8)
+        canvas[y : y + size[1], x : x + size[0]] = photo.resized(*size.tolist())
+        return [
+            Detection(
+                ((face.box.reshape(2, 2) - corner) * frame / size).ravel(),
+                (face.landmarks - corner) * frame / size,
+                face.confidence,
+            )
+            for face in self.look(canvas, SMALL_CANDIDATE)
+        ]
+
+    def _close_up(self, photo: Pyramid, face: Detection) -> Detection | None:
+        middle = CLOSE_UP / 2
+        step = face.size / middle
+        linear = rotation(face.roll) * step
+        origin = face.centre - linear @ (middle, middle)
+        patch = photo.patch(np.column_stack([linear, origin]), CLOSE_UP, on_black=True)
+        for seen in self.look(patch, TIGHT_FACE):
+            if np.abs(seen.centre - middle).max() < middle / 3:  # else it is a neighbour
+                centre, reach = linear @ seen.centre + origin, (seen.box[2:] - seen.centre) * step
+                box = np.concatenate([centre - reach, centre + reach])
+                found = Detection(box, seen.landmarks @ linear.T + origin, seen.confidence)
+                return found if _is_face(found, photo) else None
+        return None
+
+    def _decode(self, pixels: Pixels, threshold: float) -> tuple[Floats, Floats, Floats]:
+        """The box, landmarks and score of each anchor that reaches `threshold`."""
+        outputs = self._network(pixels[None])
+        if [output.shape[-1] for output in outputs] != [1] * 3 + [4] * 3 + [10] * 3:
+            raise UsageError("weights: the file is not an SCRFD detector with landmarks")
+        boxes, landmarks, scores = [], [], []
+        for level, stride in enumerate(STRIDES):
+            # The publisher's outputs are [anchors, k], and other exports' [batch, anchors, k].
+            odds, reaches, marks = (each.reshape(-1, each.shape[-1]) for each in outputs[level::3])
+            (anchors,) = np.nonzero(odds[:, 0] >= threshold)
+            rows, columns = np.divmod(anchors // ANCHORS, pixels.shape[1] // stride)
+            cells = np.stack([columns, rows], 1)[:, None]
+            boxes.append((cells + reaches[anchors].reshape(-1, 2, 2) * ((-1,), (1,))) * stride)
+            landmarks.append((cells + marks[anchors].reshape(-1, 5, 2)) * stride)
+            scores.append(odds[anchors, 0])
+        return np.vstack(boxes).reshape(-1, 4), np.vstack(landmarks), np.concatenate(scores)
+
+
+def _is_face(face: Detection, photo: Pyramid) -> bool:
+    is_tight = face.size**2 > TIGHT**2 * photo.width * photo.height
+    return face.confidence >= (TIGHT_FACE if is_tight else FACE)
+
+
+def _distinct(faces: list[Detection], apart_from: Sequence[Detection] = ()) -> list[Detection]:
+    """The best of each set of overlapping faces, unless it overlaps one of `apart_from`."""
+    if len(everyone := [*faces, *apart_from]) < 2:
+        return faces
+    scores = np.array([face.confidence for face in faces] + [2] * len(apart_from))
+    kept = suppress(np.stack([face.box for face in everyone]), scores, 0, OVERLAP)
+    return [faces[index] for index in kept if index < len(faces)]
