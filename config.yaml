@@ -5,6 +5,7 @@ photos: null      # <name>/<any photos> or <name>.jpg; null is the sample
 test: null        # labelled photos to score the model on; names not enrolled count as strangers
 reference: null   # a folder of other people; null is the public reference (the sample has its own)
 public_reference: fairface  # or lfw; what needs two photos of a person takes LFW's either way
+trust_reference: false      # true if your own reference, or LFW, has every kind of stranger to come
 fairface: null    # a folder of FairFace photos, instead of the download
 lfw: null         # an LFW folder, instead of the download
 vae_photos: null  # any folder of faces for the VAE; null is the reference and CelebA photos

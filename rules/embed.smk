@@ -23,13 +23,13 @@ rule embed:
 
 
 rule limits:
-    """Measure on the reference people how close two faces of one person must be."""
+    """Measure on the reference people how alike the faces of one person must be."""
     input:
         faces=plan.needs("limits", "faces"),
         embeddings=plan.needs("limits", "embeddings"),
         backbones=plan.needs("limits", "backbones"),
     output:
-        update("{root}/limits/{step}.json"),
+        update("{root}/limits/{step}.h5"),
     log:
         "{root}/logs/limits/{step}.log",
     benchmark:
@@ -51,7 +51,8 @@ rule choose:
     input:
         faces=plan.needs("choose", "faces"),
         embeddings=plan.needs("choose", "embeddings"),
-        backbones=plan.needs("choose", "backbones"),
+        all_faces=plan.needs("choose", "all_faces"),
+        all_embeddings=plan.needs("choose", "all_embeddings"),
         limits=plan.needs("choose", "limits"),
     output:
         update("{root}/choose/{step}.h5"),

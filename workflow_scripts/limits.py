@@ -1,8 +1,8 @@
 from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import same_person_distance
-from fewface.files import write_json
+from fewface.backbones.limits import measure_limits
+from fewface.records import save_record
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
     reference = Embedded.load(job.paths("faces"), job.paths("embeddings"))
-    write_json(job.output, {"same_person": same_person_distance(reference, job.backbones)})
+    save_record(job.output, measure_limits(reference, job.backbones))

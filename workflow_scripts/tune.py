@@ -15,7 +15,7 @@ with started(snakemake) as job:
         bare=job.shards("bare_"),
         covered=job.shards("covered_"),
         backbones=job.backbones,
-        same_person=job.same_person,
+        same_person=job.limits.same_person,
         settings=given.settings,
         hallucination=given.hallucination,
         seed=given.seed,

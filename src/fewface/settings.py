@@ -245,6 +245,7 @@ class Config(Settings):
     test: Folder | None
     reference: Folder | None
     public_reference: Literal["fairface", "lfw"]
+    trust_reference: bool
     fairface: Folder | None
     lfw: Folder | None
     vae_photos: Folder | None

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fewface.arrays import Floats, Ints, Pixels
+from fewface.arrays import Floats, Ints
 from fewface.augment import classical, covers
 from fewface.augment.variant import Maker, Variant
 from fewface.backbones.choice import chosen_rows
@@ -137,14 +137,15 @@ def _rows(made: list[tuple[str, Variant]], embedder: Embedder, picture_side: int
             [next(embedded) if isinstance(c, Crop) else c for c in contents], np.float16
         ),
         "picture": [
-            thumbnail(c.pixels, picture_side) if isinstance(c, Crop) and picture_side else ""
+            thumbnail(c, picture_side) if isinstance(c, Crop) and picture_side else ""
             for c in contents
         ],
     }
 
 
-def thumbnail(pixels: Pixels, side: int) -> str:
-    """A small JPEG, in base64."""
-    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+def thumbnail(crop: Crop, side: int) -> str:
+    """A small JPEG in the face's true proportions, in base64."""
+    width, height = (side * crop.span / crop.span.max()).round().astype(int).tolist()
+    small = cv2.resize(crop.pixels, (width, height), interpolation=cv2.INTER_AREA)
     encoded = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
     return base64.b64encode(encoded.tobytes()).decode()

@@ -1,10 +1,12 @@
-"""The limits stage: how close two faces must be, to this backbone, to pass for one person."""
+"""The limits stage: how alike two faces must be to pass for one person, and how unlike for two."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
+from fewface.arrays import Floats, Mask, largest
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
 from fewface.errors import FewfaceError
@@ -12,18 +14,49 @@ from fewface.errors import FewfaceError
 FEWEST_REFERENCE_PEOPLE = 5
 WRONG_PAIRS_PASSED = 0.005
 MOST_PHOTOS = 1500
+NEAREST = 10  # a face's crowding is its mean cosine to so many reference people
+BENEFIT_OF_DOUBT, BEYOND_CROWDING = 0.6, 0.1
 
 
-def same_person_distance(reference: Embedded, backbones: Sequence[Pinned]) -> float:
-    """The L2 distance that only one pair of different reference people in 200 comes within."""
+@dataclass(frozen=True)
+class Limits:
+    """As the first backbone sees faces."""
+
+    same_person: float  # the L2 distance that one pair of different people in 200 comes within
+    two_people: float  # the likeness under which a pair is plainly not one person
+    reference: Floats  # [photos, width]
+
+    def likeness(self, first: Floats, second: Floats) -> Floats:
+        """[first, second]: cosines, raised for a face that resembles many people. A baby's does,
+        and says little about the adult that it will be."""
+        cosines, crowding = self._compare(first, second)
+        return cosines + BENEFIT_OF_DOUBT * crowding
+
+    def surely_match(self, first: Floats, second: Floats) -> Mask:
+        """[first, second]: within the limit, and by more than two babies are."""
+        cosines, crowding = self._compare(first, second)
+        return (cosines > 1 - self.same_person**2 / 2) & (cosines > crowding + BEYOND_CROWDING)
+
+    def _compare(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+        first, second = (each[:, : self.reference.shape[1]] for each in (first, second))
+        crowding = (
+            largest(each @ self.reference.T, NEAREST + 1)[:, 1:].mean(1) for each in (first, second)
+        )
+        return first @ second.T, np.maximum.outer(*crowding)
+
+
+def measure_limits(reference: Embedded, backbones: Sequence[Pinned]) -> Limits:
     require_enough(len(reference.names), "")
     firsts = np.argsort(reference.ordinals(), kind="stable")[:MOST_PHOTOS]
     people, vectors = reference.people[firsts], reference.vectors[firsts, : backbones[0].width]
-    cosines = (vectors @ vectors.T)[people[:, None] < people]
-    apart = np.sqrt(np.maximum(2 - 2 * cosines, 0))
+    wrong = people[:, None] < people
+    apart = np.sqrt(np.maximum(2 - 2 * (vectors @ vectors.T)[wrong], 0))
     # A handful of people have no such pair to count, so a Gaussian has a say too.
     modelled = apart.mean() + apart.std() * NormalDist().inv_cdf(WRONG_PAIRS_PASSED)
-    return round(float(min(np.quantile(apart, WRONG_PAIRS_PASSED), modelled)), 3)
+    same_person = round(float(min(np.quantile(apart, WRONG_PAIRS_PASSED), modelled)), 3)
+    limits = Limits(same_person, 0, vectors[reference.ordinals()[firsts] == 0])
+    likeness, share = limits.likeness(vectors, vectors), backbones[0].backbone.plainly_different
+    return replace(limits, two_people=float(np.quantile(likeness[wrong], share)))
 
 
 def require_enough(people: int, which: str) -> None:

@@ -29,6 +29,8 @@ class Backbone:
     detector: str = "mtcnn"  # under `detector: auto`
     # The cosine above which its makers call two faces one person. Only the baseline uses it.
     customary_cosine: float | None = None
+    # The share of wrong pairs that are less alike than nearly any baby and the adult it became.
+    plainly_different: float = 0.35
 
     @property
     def is_trained_here(self) -> bool:
@@ -64,6 +66,7 @@ def _arcface(name: str, pack: str, file: str, sha256: str) -> Backbone:
         download=Zipped(file, f"{INSIGHTFACE_RELEASE}{pack}.zip", sha256),
         detector="scrfd",
         customary_cosine=0.4,
+        plainly_different=0.6,
     )
 
 

@@ -21,6 +21,9 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.h5 from `few
 Weights = Annotated[
     list[Path] | None, Option(help="A network's weights, if they are not in the cache.")
 ]
+Rate = Annotated[
+    float | None, Option(help="The share of strangers who may get a name, such as 0.001.")
+]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 
 
@@ -48,6 +51,7 @@ def identify(
     sort_into: Annotated[Path | None, Option(help="Copy into a folder for each person.")] = None,
     unknowns: Annotated[Path | None, Option(help="Save unknown faces here, by person.")] = None,
     cache: Annotated[Path | None, Option(help="Remember faces in this file for next time.")] = None,
+    false_accept_rate: Rate = None,
     weights: Weights = None,
     device: Device = "auto",
 ) -> None:
@@ -55,12 +59,17 @@ def identify(
     from fewface.cli.identify import Outputs, identify_paths
 
     outputs = Outputs(csv, json, annotate, sort_into, unknowns, cache)
-    identify_paths(model, paths, main_face, outputs, weights or [], device)
+    identify_paths(model, paths, main_face, outputs, weights or [], device, false_accept_rate)
 
 
 @app.command()
 def verify(
-    model: ModelFile, first: Path, second: Path, weights: Weights = None, device: Device = "auto"
+    model: ModelFile,
+    first: Path,
+    second: Path,
+    false_accept_rate: Rate = None,
+    weights: Weights = None,
+    device: Device = "auto",
 ) -> None:
     """Say whether two photos show the same person, enrolled or not."""
     from fewface.recognize.recognizer import Recognizer
@@ -68,7 +77,7 @@ def verify(
     for photo in (first, second):
         if not photo.is_file():
             raise UsageError(f"there is no file {photo}")
-    verdict = Recognizer.load(model, weights, device).verify(first, second)
+    verdict = Recognizer.load(model, weights, device, false_accept_rate).verify(first, second)
     print("same" if verdict.same else "different", f"{verdict.score:.4f}")
 
 

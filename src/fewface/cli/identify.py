@@ -45,10 +45,11 @@ def identify_paths(
     outputs: Outputs,
     weights: Sequence[Path],
     device: str,
+    false_accept_rate: float | None,
 ) -> None:
     outputs.check(model)
     photos = [photo for path in paths for photo in _photos(path, outputs.folders())]
-    recognizer = Recognizer.load(model, weights, device)
+    recognizer = Recognizer.load(model, weights, device, false_accept_rate)
     if recognizer.model.settings.get("private", True):
         os.umask(0o077)
 

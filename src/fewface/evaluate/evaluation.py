@@ -105,8 +105,8 @@ def score_shots(
         batches = (batch.of(mine) for batch in enrolled.kept())
         moved = (batch._replace(photos=np.argsort(order)[batch.photos]) for batch in batches)
         gallery = finetune(head, photos, moved, settings)
-        calibration = Evidence.gather(gallery, photos).calibrate(
-            model.calibration.false_accept_rate
+        calibration = Evidence.gather(gallery).calibrate(
+            model.calibration.false_accept_rate, model.calibration.caution
         )
         remade = replace(model, gallery=gallery, calibration=calibration)
         counts = {"photos_a_person": count, "probes": int((left & (truth != STRANGER)).sum())}

@@ -8,6 +8,7 @@ import numpy as np
 from fewface.arrays import Ints
 from fewface.faces.align import SIDE, Crop
 from fewface.faces.framing import Framing
+from fewface.faces.quality import flaw_of
 from fewface.faces.registry import PinnedDetector
 from fewface.faces.scan import BATCH, Face, Scan, Scanner
 from fewface.photos.listing import Labelled, photo_key, printable
@@ -55,6 +56,7 @@ def _rows(photo: Labelled, scan: Scan) -> Rows:
         "rank": np.arange(len(faces)),
         "box": np.array([face.box for face in faces], np.float32),
         "contender": [face.contender for face in faces],
+        "flaw": [flaw_of(face.crop, face.box) for face in faces],
         "landmarks": np.array([face.crop.landmarks for face in faces], np.float32),
         "span": np.array([face.crop.span for face in faces]),
         "crop": [face.crop.pixels for face in faces],

@@ -5,25 +5,33 @@ the rest. The first is large, but only the second looks like the user's own phot
 threshold, and the stricter one is used.
 """
 
+from dataclasses import replace
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from fewface.arrays import Floats, Ints, largest
-from fewface.backbones.embedding_table import Embedded
+from fewface.errors import UsageError
+from fewface.recognize.crowding import FEWEST_TO_MEASURE
 from fewface.recognize.gallery import Gallery
-from fewface.recognize.model_file import Calibration
+from fewface.recognize.model_file import Calibration, Model
 
+LEAST_RATE, MOST_RATE = 1e-6, 0.5
 # Few people say little about their strangers, so against the reference people a gallery is
 # treated as having at least this many.
 SMALLEST_GALLERY = 100
+ORDINARY_GALLERY = 300
 # With this many strangers expected above the threshold, they are counted instead of modelled.
 COUNTABLE = 10
 # How many pairs of the user's own the reference people's spread of scores is worth.
 PRIOR_PAIRS = 20
 # Two enrolled people this much closer to each other than to anyone else are one person twice.
 TWICE_ENROLLED = 0.35
+# Where the stand-ins cannot speak for every kind of stranger, a threshold moves this share of the
+# way to a perfect score. It keeps one toddler among adults to about 1% with no child in the cohort.
+CAUTION = 0.3
 
 
 class Lookalike(NamedTuple):
@@ -81,36 +89,79 @@ class Strangers(NamedTuple):
 
 class Evidence(NamedTuple):
     reference: Strangers
+    ordinary: Strangers | None  # the reference people, to a gallery of some of themselves
     enrolled: Strangers | None
     lookalikes: list[Lookalike]
+    perfect: float  # the score of a usual face for itself
 
     @classmethod
-    def gather(cls, gallery: Gallery, photos: Embedded) -> "Evidence":
+    def gather(cls, gallery: Gallery) -> "Evidence":
         size, outsiders = len(gallery.names), gallery.reference.shape[1]
-        best, _, top = _as_strangers(gallery, gallery.reference[0], np.arange(outsiders))
-        reference = Strangers(best, Tail.fit(top, outsiders * size, size, 1), size)
+        reference, perfect = _reference_strangers(gallery), 1 - gallery.discount.usual
+        is_large = outsiders >= FEWEST_TO_MEASURE
+        ordinary = _reference_strangers(_ordinary_gallery(gallery)) if is_large else None
         if size == 1:
-            return cls(reference, None, [])
-        faces = gallery.space(photos.vectors[photos.ordinals() == 0][gallery.peers])
+            return cls(reference, ordinary, None, [], perfect)
+        faces = gallery.stand_ins
         best, lookalikes, top = _as_strangers(gallery, faces, outsiders + gallery.peers)
         tail = Tail.fit(top, len(faces) * (size - 1), len(faces), 2).leaning_on(reference.tail)
-        return cls(reference, Strangers(best, tail, size), lookalikes)
+        return cls(reference, ordinary, Strangers(best, tail, size), lookalikes, perfect)
 
-    def calibrate(self, rate: float) -> Calibration:
-        size = self.reference.size
+    def calibrate(self, rate: float, caution: str = "") -> Calibration:
+        """`caution` is the reason to err towards "unknown", if there is one."""
+        size, per_pair = self.reference.size, _per_pair(rate, SMALLEST_GALLERY)
         by_reference = self.reference.threshold(rate, max(size, SMALLEST_GALLERY))
-        for_pairs = self.reference.tail.threshold(_per_pair(rate, SMALLEST_GALLERY))
-        if self.enrolled is None:
-            return Calibration(rate, by_reference, for_pairs, by_reference, None)
-        by_enrolled = self.enrolled.threshold(rate, size)
-        for_pairs = max(for_pairs, self.enrolled.tail.threshold(rate))
-        return Calibration(
-            rate, max(by_reference, by_enrolled), for_pairs, by_reference, by_enrolled
+        for_pairs = self.reference.tail.threshold(per_pair)
+        if self.ordinary:
+            # Few of the reference people are like a gallery of toddlers, but its strangers may be.
+            floor = self.ordinary.tail.threshold(per_pair)
+            by_reference, for_pairs = max(by_reference, floor), max(for_pairs, floor)
+        for_names = by_reference
+        by_enrolled = None
+        if self.enrolled:
+            by_enrolled = self.enrolled.threshold(rate, size)
+            for_names = max(for_names, by_enrolled)
+            for_pairs = max(for_pairs, self.enrolled.tail.threshold(rate))
+        if caution:
+            for_names, for_pairs = (
+                each + CAUTION * max(self.perfect - each, 0) for each in (for_names, for_pairs)
+            )
+        return Calibration(rate, for_names, for_pairs, by_reference, by_enrolled, caution)
+
+
+def recalibrated(model: Model, rate: object) -> Model:
+    """With the thresholds that enrolling at this rate would have given."""
+    if not (isinstance(rate, Real) and LEAST_RATE <= float(rate) <= MOST_RATE):
+        raise UsageError(
+            f"the false accept rate is a share from {LEAST_RATE:f} to {MOST_RATE}, such as 0.01 "
+            f"for 1%, and not {rate!r}"
         )
+    calibration = Evidence.gather(model.gallery).calibrate(float(rate), model.calibration.caution)
+    return replace(model, calibration=calibration)
 
 
 def _per_pair(rate: float, people: int) -> float:
     return float(-np.expm1(np.log1p(-rate) / people))
+
+
+def _ordinary_gallery(gallery: Gallery) -> Gallery:
+    people = np.arange(gallery.reference.shape[1])
+    enrolled = people[:: len(people) // ORDINARY_GALLERY]
+    return Gallery.build(
+        [""] * len(enrolled),
+        space=gallery.space,
+        discount=gallery.discount,
+        weights=gallery.reference[:, enrolled],
+        further_owners=people[:0],
+        reference=np.delete(gallery.reference, enrolled, axis=1),
+        first_photos=gallery.reference[0, enrolled],
+    )
+
+
+def _reference_strangers(gallery: Gallery) -> Strangers:
+    size, outsiders = len(gallery.names), gallery.reference.shape[1]
+    best, _, top = _as_strangers(gallery, gallery.reference[0], np.arange(outsiders))
+    return Strangers(best, Tail.fit(top, outsiders * size, size, 1), size)
 
 
 def _as_strangers(

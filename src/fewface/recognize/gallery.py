@@ -7,21 +7,22 @@ people themselves, who are the only sample of the user's own kind of photos.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from fewface.arrays import Floats, Ints, Mask, blocks, largest
+from fewface.recognize.crowding import ABSENT, Discount, crowding_in, neighbours
 from fewface.recognize.space import Space
 
-NEIGHBOURS = 10
 MOST_PEERS = 2048  # enrolled people in the cohort: a limit keeps enrolment linear
 SCORES_AT_ONCE = 4_000_000
-ABSENT = -1.0  # the least that a cosine can be
 # The mirror image moves a score by about 0.015. Below the threshold it is also worth taking for
 # the sake of `nearest`.
 CLEARLY_ABOVE, CLEARLY_BELOW = 0.05, 0.08
 DEAD_HEAT = 0.01
+SAME_PHOTO = 0.97  # a cosine that only the photo itself reaches, or a copy of it
 
 
 def choose_peers(people: int) -> Ints:
@@ -29,46 +30,62 @@ def choose_peers(people: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class Discount:
-    """What a face pays for its crowding: half of it, and more for what lies above the usual.
+class Originals:
+    """Enrolled photos that the score alone might not name. They are known by themselves."""
 
-    Where a backbone tells people apart badly, as with small children, wrong pairs score higher
-    by far more than their crowding is.
-    """
-
-    usual: float
-    surcharge: float
-
-    def __call__(self, crowding: Floats) -> Floats:
-        return crowding / 2 + self.surcharge * np.maximum(crowding - self.usual, 0)
+    faces: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    owners: Ints = field(default_factory=lambda: np.zeros(0, int))
 
 
 @dataclass(frozen=True)
 class Gallery:
+    """Each person has a template of all their photos. After those come the further templates of
+    people whose photos differ widely, one for each appearance."""
+
     names: list[str]
     space: Space
     discount: Discount
-    weights: Floats  # [looks, people, width]: the classifier, a vector for each look
+    weights: Floats  # [looks, templates, width]: the classifier, a vector for each look
+    further_owners: Ints  # ascending
     reference: Floats  # [looks, reference people, width]
     peers: Ints  # the enrolled people who are in the cohort
-    crowding: Floats  # [looks, people]: the mean cosine to the nearest of the cohort
-    next_nearest: Floats  # [looks, people]: the cosine to the first one beyond those
+    stand_ins: Floats  # [peers, width]: one photo of each, to play a stranger to the rest
+    crowding: Floats  # [looks, templates]: the mean cosine to the nearest of the cohort
+    next_nearest: Floats  # [looks, templates]: the cosine to the first one beyond those
+    originals: Originals = field(default_factory=Originals)
 
     @classmethod
     def build(
-        cls, names: list[str], space: Space, discount: Discount, weights: Floats, reference: Floats
+        cls,
+        names: list[str],
+        *,
+        space: Space,
+        discount: Discount,
+        weights: Floats,
+        further_owners: Ints,
+        reference: Floats,
+        first_photos: Floats,
     ) -> "Gallery":
-        peers = choose_peers(len(names))
+        peers, owners = choose_peers(len(names)), np.r_[: len(names), further_owners]
         cohort = np.concatenate([reference, weights[:, peers]], axis=1).swapaxes(1, 2)
-        count = _neighbours(reference)
+        count = neighbours(reference.shape[1])
         nearest = np.zeros((*weights.shape[:2], count + 1), np.float32)
-        for block in blocks(len(names), 256):
+        for block in blocks(len(owners), 256):
             cosines = weights[:, block] @ cohort
-            (own,) = np.nonzero((peers >= block.start) & (peers < block.stop))
-            cosines[:, peers[own] - block.start, reference.shape[1] + own] = ABSENT
+            cosines[..., reference.shape[1] :][:, owners[block, None] == peers] = ABSENT
             nearest[:, block] = largest(cosines, count + 1)
-        crowding = nearest[..., :count].mean(2)
-        return cls(names, space, discount, weights, reference, peers, crowding, nearest[..., count])
+        return cls(
+            names=names,
+            space=space,
+            discount=discount,
+            weights=weights,
+            further_owners=further_owners,
+            reference=reference,
+            peers=peers,
+            stand_ins=first_photos[peers],
+            crowding=nearest[..., :count].mean(2),
+            next_nearest=nearest[..., count],
+        )
 
     def scores(self, faces: Floats, members: Ints | None = None) -> Floats:
         """[faces, people], for faces that are already in the space.
@@ -76,32 +93,32 @@ class Gallery:
         `members` scores people of the cohort as the strangers that they would be without it: it
         gives each face's place among the reference people followed by the enrolled.
         """
-        count, rows = _neighbours(self.reference), np.arange(len(faces))
-        cosines = faces @ self.weights.swapaxes(1, 2)  # [looks, faces, people]
+        count, rows = neighbours(self.reference.shape[1]), np.arange(len(faces))
+        cosines = faces @ self.weights.swapaxes(1, 2)  # [looks, faces, templates]
         to_reference = faces @ self.reference.swapaxes(1, 2)
         crowding = self.crowding[:, None]
         if members is not None:
             person = members - self.reference.shape[1]
             enrolled = person >= 0
             to_reference[:, rows[~enrolled], members[~enrolled]] = ABSENT
-            cosines[:, rows[enrolled], person[enrolled]] = -np.inf
+            cosines[:, person[:, None] == self._owners] = -np.inf
             in_cohort = (~enrolled | np.isin(person, self.peers))[:, None]
             counted = np.maximum(cosines - self.next_nearest[:, None], 0) * in_cohort
             crowding = crowding - counted / count
 
         # The best match may be the face's own person, who must not count against it.
         to_peers = cosines[..., self.peers]
-        to_peers[to_peers >= cosines.max(2, keepdims=True)] = ABSENT
+        to_peers[self._owners[cosines.argmax(2)][..., None] == self.peers] = ABSENT
         nearest = largest(np.concatenate([to_reference, to_peers], axis=2), count)
         cosines -= self.discount(crowding)
         cosines -= self.discount(nearest.mean(2, keepdims=True))
-        return cosines.max(0)
+        return self._by_person(cosines.max(0))
 
     def score_blocks(
         self, faces: Floats, members: Ints | None = None
     ) -> Iterator[tuple[slice, Floats]]:
         """`scores`, a few faces at a time."""
-        size = max(1, SCORES_AT_ONCE // (len(self.names) + self.reference.shape[1]) // 3)
+        size = max(1, SCORES_AT_ONCE // (self.weights.shape[1] + self.reference.shape[1]) // 3)
         for block in blocks(len(faces), size):
             yield block, self.scores(faces[block], None if members is None else members[block])
 
@@ -112,12 +129,16 @@ class Gallery:
 
         Only where the call is close is `mirrored` asked for those with the mirror image in them.
         """
-        for block, scores in self.score_blocks(self.space(singles)):
-            best, lead = _best_and_lead(scores)
-            settled = (best > threshold + CLEARLY_ABOVE) & (lead > CLEARLY_ABOVE)
-            (close,) = np.nonzero(~settled & (best > threshold - CLEARLY_BELOW))
-            if len(close):
+        faces = self.space(singles)
+        for block, scores in self.score_blocks(faces):
+            best, lead = best_and_lead(scores)
+            (close,) = np.nonzero(~is_settled(best, lead, threshold))
+            if len(close := close[best[close] > threshold - CLEARLY_BELOW]):
                 scores[close] = self.scores(self.space(mirrored(block.start + close)))
+            if len(self.originals.owners):
+                cosines = faces[block] @ self.originals.faces.T
+                copies, originals = np.nonzero(cosines > SAME_PHOTO)
+                scores[copies, self.originals.owners[originals]] = 1
             yield block, scores
 
     def pair_scores(self, first: Floats, second: Floats) -> Floats:
@@ -127,24 +148,36 @@ class Gallery:
     def discount_of(self, faces: Floats) -> Floats:
         """Leaves out the nearest of the cohort, who may be the face's own person."""
         cosines = np.hstack([faces @ self.reference[0].T, faces @ self.weights[0, self.peers].T])
-        return self.discount(crowding_in(cosines, _neighbours(self.reference)))
+        return self.discount(crowding_in(cosines, neighbours(self.reference.shape[1])))
 
+    @cached_property
+    def _owners(self) -> Ints:
+        return np.r_[: len(self.names), self.further_owners]
 
-def crowding_in(cosines: Floats, neighbours: int) -> Floats:
-    """The mean of each row's best cosines, but for the very best, who may be the same person."""
-    return largest(cosines, neighbours + 1)[:, 1:].mean(1)
+    def _by_person(self, scores: Floats) -> Floats:
+        if not len(self.further_owners):
+            return scores
+        first, further = np.hsplit(scores, [len(self.names)])
+        people, starts, counts = np.unique(self.further_owners, True, return_counts=True)
+        # Each template is another chance for a stranger, which its owner alone pays for: wrong
+        # pairs get e times rarer with each step of this size.
+        step = (self.crowding[0] - self.next_nearest[0]).mean()
+        best = np.maximum.reduceat(further, starts, axis=1) - step * np.log(counts)
+        first[:, people] = np.maximum(first[:, people], best)
+        return first
 
 
 def is_named(scores: Floats, threshold: float) -> Mask:
     """Which faces get their best candidate's name. A dead heat names nobody."""
-    best, lead = _best_and_lead(scores)
+    best, lead = best_and_lead(scores)
     return (best > threshold) & (lead > DEAD_HEAT)
 
 
-def _best_and_lead(scores: Floats) -> tuple[Floats, Floats]:
+def is_settled(best: Floats, lead: Floats, threshold: float) -> Mask:
+    """Named by so much that the mirror image would change nothing."""
+    return (best > threshold + CLEARLY_ABOVE) & (lead > CLEARLY_ABOVE)
+
+
+def best_and_lead(scores: Floats) -> tuple[Floats, Floats]:
     top = largest(np.pad(scores, ((0, 0), (0, 1)), constant_values=-np.inf), 2)
     return top[:, 0], top[:, 0] - top[:, 1]
-
-
-def _neighbours(reference: Floats) -> int:
-    return max(1, min(NEIGHBOURS, reference.shape[1] // 2))

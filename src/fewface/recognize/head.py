@@ -10,14 +10,14 @@ from fewface.arrays import Floats, Ints, Mask, blocks, group_directions, group_s
 from fewface.augment.verification import Variants
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.limits import require_enough
-from fewface.recognize.gallery import NEIGHBOURS, Discount, Gallery, choose_peers, crowding_in
+from fewface.recognize.appearances import find_appearances
+from fewface.recognize.crowding import Discount, crowding_in, fit_discount
+from fewface.recognize.gallery import Gallery, choose_peers
 from fewface.recognize.space import Space
 from fewface.settings import Finetune
 
 RIVALS = 16
 EVENING_OUT = 0.25  # found on LFW's reference people
-# Crowding is surcharged above that of the most distinctive quarter of the reference people.
-USUAL_SHARE, SURCHARGE = 0.25, 0.5
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,23 @@ class Head:
 
     space: Space
     discount: Discount
+    is_even: bool | None  # whether the discount holds the crowded to their share; see fit_discount
     names: list[str]
     looks: Ints  # those that the reference people were given, as places in LOOKS
     classes: Floats  # [looks, people, width], from each one's first photo
+    spoilt: Floats  # [faces, width]: too poor to show anybody
     centres: Floats  # [people, width], from all their photos
     crowding: Floats  # [people]: of the centres among each other
     repeats: Floats  # [pairs, 2, width]: two photos of one person, for the expected hit rate
 
 
-def pretrain(photos: Embedded, covered: Variants, widths: Sequence[int], whitening: float) -> Head:
+def pretrain(
+    photos: Embedded,
+    covered: Variants,
+    widths: Sequence[int],
+    whitening: float,
+    spoilt: Floats | None = None,
+) -> Head:
     """Each class's weights are set to its own embedding, which is where a cosine softmax with
     one example for each class ends up. What is fitted is the space in front of it."""
     require_enough(len(photos.names), "")
@@ -45,54 +53,87 @@ def pretrain(photos: Embedded, covered: Variants, widths: Sequence[int], whiteni
     classes = _looks(faces, covered._replace(vectors=space(covered.vectors)), looks, 0)[:, first]
     later = np.setdiff1d(np.arange(len(faces)), first)
     later = later[np.unique(photos.people[later], return_index=True)[1]]
-    repeats = np.stack([classes[0, photos.people[later]], faces[later]], axis=1)
     centres = group_directions(faces, photos.people, len(photos.names))
-    crowding = np.concatenate(
-        [_crowding(centres[block] @ centres.T) for block in blocks(len(centres), 512)]
+    discount, is_even = fit_discount(classes[0])
+    return Head(
+        space=space,
+        discount=discount,
+        is_even=is_even,
+        names=photos.names,
+        looks=looks,
+        classes=classes,
+        spoilt=faces[:0] if spoilt is None else space(spoilt),
+        centres=centres,
+        crowding=np.concatenate(
+            [crowding_in(centres[block] @ centres.T) for block in blocks(len(centres), 512)]
+        ),
+        repeats=np.stack([classes[0, photos.people[later]], faces[later]], axis=1),
     )
-    discount = Discount(float(np.quantile(crowding, USUAL_SHARE)), SURCHARGE)
-    return Head(space, discount, photos.names, looks, classes, centres, crowding, repeats)
 
 
 def finetune(
     head: Head, photos: Embedded, variants: Iterable[Variants], settings: Finetune
 ) -> Gallery:
     """Each batch of `variants` must hold all the variants of the people that it has any of."""
-    faces = head.space(photos.vectors)
-    sums = group_sums(faces, photos.people, len(photos.names))
+    faces, count = head.space(photos.vectors), len(photos.names)
+    appearances, further_owners = find_appearances(faces, photos.people, head.classes[0])
+    owners = np.r_[:count, further_owners]
+    # A photo counts towards its person's template, and its appearance's if it has one.
+    (twice,) = np.nonzero(appearances >= 0)
+    memberships = (np.arange(len(faces)), photos.people), (twice, count + appearances[twice])
+    all_rows, all_templates = map(np.concatenate, zip(*memberships, strict=True))
+    sums = group_sums(faces[all_rows], all_templates, len(owners))
     centres = unit(sums)
     enrolled = _also_enrolled(head, centres)
     require_enough(int((~enrolled).sum()), " who are not also enrolled")
-    reference = head.classes[:, ~enrolled]
+    spoilt = np.stack([head.spoilt] * len(head.looks))
+    reference = np.concatenate([head.classes[:, ~enrolled], spoilt], axis=1)
 
     weights = np.stack([centres] * len(head.looks))
-    peers = choose_peers(len(centres))
+    peers = choose_peers(count)
     rivals = np.vstack([centres[peers], reference[0]])
-    for batch in variants:
-        everyone = np.unique(photos.people[batch.photos])
-        for people in (everyone[block] for block in blocks(len(everyone), 512)):
-            (own,) = np.nonzero(np.isin(photos.people, people))
-            owners = np.searchsorted(people, photos.people[own])
+    for batch, (rows, templates) in ((b, m) for b in variants for m in memberships):
+        varied = np.unique(templates[np.isin(rows, batch.photos)])
+        for tuned in (varied[block] for block in blocks(len(varied), 512)):
+            own = rows[wanted := np.isin(templates, tuned)]
             made = batch.of(own)
-            made = made._replace(vectors=head.space(made.vectors))
-            looks = _looks(faces[own], made, head.looks, settings.variant_share)
-            weights[:, people] = [group_directions(look, owners, len(people)) for look in looks]
-
-            cosines = centres[people] @ rivals.T
-            cosines[:, : len(peers)][people[:, None] == peers] = -np.inf
-            count = min(RIVALS, len(rivals) - 1)
-            nearest = rivals[np.argpartition(cosines, -count, axis=1)[:, -count:]]
-            for look in range(len(head.looks) if settings.steps else 0):
-                seen = made.looks == head.looks[look]
-                samples = np.vstack([faces[own], made.vectors[seen]])
-                labels = np.r_[owners, owners[made.photos[seen]]]
-                start = weights[look, people]
-                weights[look, people] = _descend(start, samples, labels, nearest, settings)
+            cosines = centres[tuned] @ rivals.T
+            cosines[:, : len(peers)][owners[tuned, None] == peers] = -np.inf
+            most = min(RIVALS, len(rivals) - 1)
+            weights[:, tuned] = _tuned(
+                faces[own],
+                np.searchsorted(tuned, templates[wanted]),
+                made._replace(vectors=head.space(made.vectors)),
+                rivals[np.argpartition(cosines, -most, axis=1)[:, -most:]],
+                head.looks,
+                settings,
+            )
     # The mean of several photos has lost their noise, which brings it closer to look-alike
     # strangers too. Shortening it by how much the photos disagree evens out who gets them.
-    agreement = np.linalg.norm(sums, axis=1) / np.bincount(photos.people)
+    agreement = np.linalg.norm(sums, axis=1) / np.bincount(all_templates)
     weights *= (agreement**EVENING_OUT)[:, None]
-    return Gallery.build(photos.names, head.space, head.discount, weights, reference)
+    return Gallery.build(
+        photos.names,
+        space=head.space,
+        discount=head.discount,
+        weights=weights,
+        further_owners=further_owners,
+        reference=reference,
+        first_photos=faces[photos.ordinals() == 0],
+    )
+
+
+def _tuned(
+    faces: Floats, labels: Ints, made: Variants, rivals: Floats, looks: Ints, settings: Finetune
+) -> Floats:
+    """[looks, templates, width], from the faces of each template and their variants."""
+    weights = []
+    for look, seen in zip(looks, _looks(faces, made, looks, settings.variant_share), strict=True):
+        own = made.where(made.looks == look)
+        samples, classes = np.vstack([faces, own.vectors]), np.r_[labels, labels[own.photos]]
+        start = group_directions(seen, labels, len(rivals))
+        weights.append(_descend(start, samples, classes, rivals, settings))
+    return np.stack(weights)
 
 
 def _looks(faces: Floats, variants: Variants, looks: Ints, share: float) -> Floats:
@@ -128,7 +169,7 @@ def _also_enrolled(head: Head, centres: Floats) -> Mask:
 
     def scores(people: Floats) -> Floats:
         cosines = people @ head.centres.T
-        return cosines - head.discount(head.crowding) - head.discount(_crowding(cosines))[:, None]
+        return cosines - head.discount(head.crowding) - head.discount(crowding_in(cosines))[:, None]
 
     # Each person may have one true match, so the strangers' tail is fitted well below those.
     sample = scores(centres[choose_peers(len(centres))])
@@ -142,7 +183,3 @@ def _also_enrolled(head: Head, centres: Floats) -> Mask:
         found = scores(centres[block])
         matched[found.argmax(1)[found.max(1) > limit]] = True
     return matched
-
-
-def _crowding(cosines: Floats) -> Floats:
-    return crowding_in(cosines, min(NEIGHBOURS, cosines.shape[1] // 2))

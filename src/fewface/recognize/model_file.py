@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 
 from fewface.backbones.weights import Pinned
 from fewface.errors import UsageError
 from fewface.faces.registry import PinnedDetector
 from fewface.files import atomic
-from fewface.recognize.gallery import Discount, Gallery
+from fewface.recognize.crowding import Discount
+from fewface.recognize.gallery import Gallery, Originals
 from fewface.records import read_fields, write_fields
 from fewface.runtime.weights import Weights
 
@@ -20,6 +22,9 @@ FORMAT_VERSION = 2
 IMPLIED_BY_VERSION_1 = {
     "/detector": PinnedDetector("mtcnn").to_json(),
     "/gallery/discount": Discount(usual=0, surcharge=0),
+    "/gallery/further_owners": np.zeros(0, int),
+    "/gallery/originals": Originals(),
+    "/calibration/caution": "",
 }
 
 
@@ -30,6 +35,7 @@ class Calibration:
     pair_threshold: float
     by_reference: float
     by_enrolled: float | None  # None for a gallery of one
+    caution: str  # why the thresholds were made stricter than those, if they were
 
 
 @dataclass(frozen=True)
@@ -77,5 +83,6 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _from_version_1(file: h5py.File) -> Model:
-    model = read_fields(file, Model, IMPLIED_BY_VERSION_1)
+    templates = file["gallery/weights"][0][file["gallery/peers"][:]]
+    model = read_fields(file, Model, IMPLIED_BY_VERSION_1 | {"/gallery/stand_ins": templates})
     return replace(model, backbones=[each | {"by_landmarks": False} for each in model.backbones])

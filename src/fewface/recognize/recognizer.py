@@ -80,9 +80,15 @@ class Recognizer:
         model: FilePath,
         weights: FilePath | Sequence[FilePath] | None = None,
         device: str = "auto",
+        false_accept_rate: float | None = None,
     ) -> "Recognizer":
-        """`weights` are needed only if they are neither in the cache nor to be downloaded."""
+        """`weights` are needed only if they are neither in the cache nor to be downloaded.
+        `false_accept_rate` takes the place of the one that the model was enrolled with."""
         loaded = load_model(model)
+        if false_accept_rate not in (None, loaded.calibration.false_accept_rate):
+            from fewface.recognize.calibration import recalibrated  # SciPy is slow to import
+
+            loaded = recalibrated(loaded, false_accept_rate)
         files = [weights] if isinstance(weights, str | os.PathLike) else weights or []
         provide(loaded.weights(), [Path(file) for file in files])
         return cls(loaded, Hardware.choose(device))

@@ -1,23 +1,17 @@
 """report.html: one file, which needs no network."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 
-from fewface.augment.generation import thumbnail
-from fewface.faces.face_table import read_crops
 from fewface.files import atomic
 from fewface.recognize.enrolment import Shards
 from fewface.report.figures import curves
-from fewface.tables import read_column, read_rows
+from fewface.report.pictures import enrolled_faces, kept_variants
+from fewface.tables import read_column
 
-# With these limits the page stays under 10 MB however many people there are.
-PICTURE_BYTES = 6_000_000
-MOST_PICTURED, MOST_VARIANTS, MOST_LISTED = 400, 32, 500
-PORTRAIT_SIDE = 96
+MOST_LISTED = 500
 
 
 def render(path: Path, template: str, **context: Any) -> None:
@@ -49,46 +43,20 @@ def photo_rows(enrolled: Shards) -> list[dict[str, Any]]:
 
 
 def write_report(path: Path, metrics: dict[str, Any], enrolled: Shards) -> None:
-    photos = enrolled.photos
-    first_rows = dict(zip(photos.names, photos.rows[photos.ordinals() == 0].tolist(), strict=True))
-    pictured = photos.names[:MOST_PICTURED]
-    wanted = {*pictured, *(name for pair in metrics["confusable"] for name in pair["names"])}
-    ordered = sorted(wanted, key=first_rows.__getitem__)
-    crops = read_crops(enrolled.faces, np.array([first_rows[name] for name in ordered]))
-    portraits = {n: thumbnail(c.pixels, PORTRAIT_SIDE) for n, c in zip(ordered, crops, strict=True)}
-
-    keys = read_column(enrolled.embeddings, "key")
-    variants = _kept_pictures(enrolled, {keys[first_rows[name]]: name for name in pictured})
-    sizes = np.cumsum(
-        [len(portraits[n]) + sum(len(v["picture"]) + 200 for v in variants[n]) for n in pictured]
-    )
-    shown = int(np.searchsorted(sizes, PICTURE_BYTES))
+    confusable = (name for pair in metrics["confusable"] for name in pair["names"])
+    faces = enrolled_faces(enrolled, [*confusable, *(each["name"] for each in metrics["hardest"])])
     render(
         path,
         "report.html",
         **{"test": None, "shots": [], "lfw_pairs": None} | metrics,
         skipped=[row for row in photo_rows(enrolled) if row["reason"]][:MOST_LISTED],
         most_listed=MOST_LISTED,
-        portraits=portraits,
-        cards=[(name, variants[name]) for name in pictured[:shown]],
-        unpictured=photos.names[shown:],
+        faces=faces,
+        faces_shown=sum(map(len, faces.values())),
+        unpictured=[name for name in enrolled.photos.names if name not in faces],
+        kept=kept_variants(enrolled),
         plots=_plots(metrics),
     )
-
-
-def _kept_pictures(enrolled: Shards, names: dict[str, str]) -> dict[str, list[dict[str, Any]]]:
-    keys, kept = read_column(enrolled.variants, "key"), read_column(enrolled.verified, "kept")
-    rows = np.array([row for row in np.nonzero(kept)[0] if keys[row] in names], int)
-    apart = iter(read_column(enrolled.verified, "distance")[rows])
-    columns = ("key", "edit", "strength", "picture")
-    found: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for block in read_rows(enrolled.variants, columns, rows):
-        for key, edit, strength, picture in zip(*block, strict=True):
-            label = edit.replace("_", " ").lower() + ("" if strength == 1 else f" ×{strength:g}")
-            entry = {"label": label, "distance": next(apart), "picture": picture}
-            if picture and len(found[names[key]]) < MOST_VARIANTS:
-                found[names[key]].append(entry)
-    return found
 
 
 def _plots(metrics: dict[str, Any]) -> list[tuple[str, str]]:

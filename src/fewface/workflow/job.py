@@ -22,6 +22,7 @@ from fewface.runtime.network import Hardware
 from fewface.runtime.weights import Weights, provide
 
 if TYPE_CHECKING:
+    from fewface.backbones.limits import Limits
     from fewface.backbones.training_loop import Run
     from fewface.recognize.enrolment import Shards
 
@@ -82,8 +83,11 @@ class Job:
         return pinned
 
     @property
-    def same_person(self) -> float:
-        return read_json(self.path("limits"))["same_person"]
+    def limits(self) -> "Limits":
+        from fewface.backbones.limits import Limits
+        from fewface.records import load_record
+
+        return load_record(self.path("limits"), Limits)
 
     def _restore(self, weights: list[Weights]) -> None:
         """Put back any that were deleted from the cache."""

@@ -37,13 +37,13 @@ def fetch(graph: Graph, download: Download) -> Step:
 class PhotoSets:
     def __init__(self, config: Config, graph: Graph, work: Place) -> None:
         self._config, self._graph, self._work = config, graph, work
-        self._is_sample = not (config.photos or config.protocol)
+        self.is_sample = not (config.photos or config.protocol)
 
     @cached_property
     def enrolled(self) -> PhotoSet:
         if self._config.protocol:
             return self._from_lfw("enrolled")
-        return self._from_sample("photos") if self._is_sample else self._own("photos")
+        return self._from_sample("photos") if self.is_sample else self._own("photos")
 
     @cached_property
     def test(self) -> PhotoSet | None:
@@ -51,13 +51,13 @@ class PhotoSets:
             return self._from_lfw("test")
         if self._config.test:
             return self._own("test")
-        return self._from_sample("test") if self._is_sample else None
+        return self._from_sample("test") if self.is_sample else None
 
     @cached_property
     def reference(self) -> PhotoSet:
         """The people who stand in for strangers."""
         config = self._config
-        if config.reference or self._is_sample or config.public_reference == "lfw":
+        if config.reference or self.is_sample or config.public_reference == "lfw":
             return self.repeated
         if config.fairface:
             return self.listed("fairface", Source(config.fairface, datasets.FAIRFACE_PEOPLE))
@@ -70,7 +70,7 @@ class PhotoSets:
         """The reference people for whatever learns from several photos of one person."""
         if self._config.reference:
             return self._own("reference")
-        return self._from_sample("reference") if self._is_sample else self._from_lfw("reference")
+        return self._from_sample("reference") if self.is_sample else self._from_lfw("reference")
 
     @cached_property
     def celeba(self) -> PhotoSet | None:

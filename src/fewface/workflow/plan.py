@@ -114,6 +114,7 @@ def _recognizer(stages: Stages) -> Step:
         ".json",
         where={"made_with": made_with},
         rate=config.false_accept_rate,
+        reference_doubt=stages.reference_doubt,
     )
 
     needs = enrolled | {"notes": [model], "head": [stages.head]}

@@ -204,7 +204,17 @@ class Stages:
     @cached_property
     def limits(self) -> Step:
         needs = self.reference.needs() | {"backbones": self.backbones}
-        return self.graph.add("limits", self.sets.reference.place, "limits", needs, ".json")
+        return self.graph.add("limits", self.sets.reference.place, "limits", needs)
+
+    @property
+    def reference_doubt(self) -> str | None:
+        """Why the reference people may not speak for every stranger. None if they are known to."""
+        config = self.config
+        if config.trust_reference or (self.sets.is_sample and not config.reference):
+            return None
+        if config.reference:
+            return "the reference people are your own, and may lack some kinds of people"
+        return "LFW has hardly any children" if config.public_reference == "lfw" else ""
 
     @property
     def uses_vae(self) -> bool:
@@ -285,11 +295,11 @@ class Stages:
     def chosen(self) -> Chain:
         # The protocols judge every photo by its main face.
         chain = self.embedded(self.sets.enrolled, 1 if self.config.protocol else MOST_FACES)
-        shared = {"backbones": self.backbones, "limits": self.limits}
+        shared: dict[str, Any] = {"all_faces": chain.faces, "all_embeddings": chain.embeddings}
         for label, faces, embeddings in zip(
             chain.labels(), chain.faces, chain.embeddings, strict=True
         ):
-            needs = {"faces": faces, "embeddings": embeddings} | shared
+            needs = {"faces": faces, "embeddings": embeddings, "limits": self.limits} | shared
             chain.choices.append(self.graph.add("choose", self.work, label, needs))
         return chain
 

@@ -25,6 +25,8 @@ def summarise(config: Config, work: Path = Path()) -> str:
         )
     if metrics["skipped_photos"]:
         lines.append(f"Skipped {metrics['skipped_photos']} photos: see {results / 'photos.csv'}")
+    if caution := metrics["calibration"]["caution"]:
+        lines.append(f'It errs towards "unknown", because {caution}: see the report.')
     lines += [f"Check: {warning}" for warning in metrics["warnings"][:MOST_LISTED]]
     if len(metrics["warnings"]) > MOST_LISTED:
         lines.append(
