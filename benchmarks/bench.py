@@ -1,4 +1,4 @@
-"""What the benchmarks share: their options, running fewface and its peers, and printing."""
+"""What the benchmarks share: their options, running fewface and its peer, and printing."""
 
 import argparse
 import os
@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from fewface.config import WORKFLOW, load_config
-from fewface.files import digest, write_json
+from fewface.config import WORKFLOW, load_config, read_yaml
+from fewface.files import digest, read_json, write_json
 from fewface.recognize.enrolment import Shards
 from fewface.workflow.graph import Step
 from fewface.workflow.plan import Plan
@@ -24,38 +24,49 @@ FEWFACE = (sys.executable, "-m", "fewface")
 
 @dataclass(frozen=True)
 class Bench:
-    lfw: Path
+    data: Path
     weights: Path
-    backbone: str
+    facenet: Path | None
     work: Path
-    face_recognition_python: str | None
     parts: list[str]
 
     @classmethod
     def from_arguments(cls, description: str, parts: Iterable[str]) -> "Bench":
         parser = argparse.ArgumentParser(description=description)
         for name, help_text in (
-            ("lfw", "an LFW folder"),
-            ("weights", "FaceNet's"),
+            ("data", "the photo sets, laid out as docs/results.md says"),
+            ("weights", "a folder with InsightFace's small detector and recogniser alone"),
             ("work", "scratch"),
+            ("facenet", "the CASIA-WebFace FaceNet's weights, for its rows"),
         ):
             parser.add_argument(
-                f"--{name}", type=lambda p: Path(p).resolve(), required=True, help=help_text
+                f"--{name}",
+                type=lambda path: Path(path).resolve(),
+                required=name != "facenet",
+                help=help_text,
             )
-        parser.add_argument("--backbone", default="facenet-casia")
-        parser.add_argument("--face-recognition-python", help="a Python that has face_recognition")
         parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
         bench = cls(**vars(parser.parse_args()))
         bench.work.mkdir(parents=True, exist_ok=True)
         return bench
 
-    def settings(self, **more: Any) -> dict[str, Any]:
-        return {
+    @property
+    def lfw(self) -> Path:
+        return self.data / "lfw"
+
+    def settings(self, whole_chain: bool = False, **more: Any) -> dict[str, Any]:
+        """Those of `fewface enroll`, or with `whole_chain` those of plain `snakemake`."""
+        (recogniser,), (detector,) = (self.weights.glob(p) for p in ("w600k*.onnx", "*500m*.onnx"))
+        given = {
             "lfw": str(self.lfw),
-            "backbone": self.backbone,
-            "weights": str(self.weights),
-            **more,
+            "fairface": str(self.data / "fairface" / "reference"),
+            "weights": {"arcface-small": str(recogniser), "scrfd": str(detector)},
         }
+        everyday = {} if whole_chain else read_yaml(WORKFLOW / "configs" / "everyday.yaml")
+        return everyday | given | more
+
+    def on_facenet(self) -> dict[str, Any]:
+        return {"backbone": "facenet-casia", "weights": str(self.facenet)}
 
     def workflow(self, name: str, **settings: Any) -> list[str]:
         """The command that runs the workflow in a folder of its own."""
@@ -70,33 +81,44 @@ class Bench:
         timed(self.workflow(name, **settings))
         with chdir(self.work / name):
             plan = Plan(load_config(self.settings(**settings)))
-        evaluation = plan.only("evaluate")
-        return Run(self.work / name, evaluation, plan.making(evaluation.inputs["variants"][0]))
+        return Run(self.work / name, plan)
+
+    def lfw_open(self) -> "Run":
+        return self.run("lfw-open", protocol="lfw-open")
 
     def peer_command(self, tool: str, paths: Sequence[str]) -> tuple[list[str], Path]:
         stem = self.work / "peers" / f"{tool}-{digest(list(paths))}"
         stem.parent.mkdir(exist_ok=True)
         listing, output = stem.with_suffix(".txt"), stem.with_suffix(".npz")
         listing.write_text("\n".join(paths))
-        python = self.face_recognition_python if tool == "face_recognition" else sys.executable
-        script = Path(__file__).with_name("peers.py")
-        return [str(part) for part in (python, script, tool, listing, output, self.weights)], output
+        parts = (sys.executable, Path(__file__).with_name("peers.py"), tool, listing, output)
+        return [*map(str, parts), str(self.weights)], output
 
-    def peer_embeddings(self, tool: str, paths: Sequence[str]) -> np.ndarray:
-        command, output = self.peer_command(tool, paths)
+    def peer(self, paths: Sequence[str], size: int = 0) -> Mapping[str, np.ndarray]:
+        """What InsightFace sees in these photos, detecting at `size` or else as by default."""
+        command, output = self.peer_command(f"insightface-{size}", paths)
         if not output.exists():
             timed(command)
-        return np.load(output)["rows"]
+        return dict(np.load(output))
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    evaluation: Step
-    generation: Step
+    plan: Plan
 
-    def paths(self, name: str) -> list[Path]:
-        return [self.folder / path for path in self.evaluation.inputs.get(name, [])]
+    @property
+    def model(self) -> Path:
+        return self.folder / "results" / "model.h5"
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return read_json(self.folder / "results" / "metrics.json")
+
+    def paths(self, name: str, step: Step | None = None) -> list[Path]:
+        """The inputs of a step, by default of the evaluation."""
+        inputs = (step or self.plan.only("evaluate")).inputs
+        return [self.folder / path for path in inputs.get(name, [])]
 
     def shards(self, prefix: str = "") -> Shards:
         return Shards(*(self.paths(prefix + name) for name in Shards.__match_args__))
@@ -104,8 +126,6 @@ class Run:
 
 def timed(command: Sequence[object], **environment: str) -> tuple[float, float]:
     """The whole process: its seconds, and the peak memory of it or any child in GB."""
-    if "face_recognition" in command:
-        environment |= {"OPENBLAS_NUM_THREADS": "1"}  # it runs a process on each core
     start = time.perf_counter()
     with subprocess.Popen(
         list(map(str, command)),

@@ -1,12 +1,13 @@
 """Photos and galleries of every size, made from LFW."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from fewface.arrays import Pixels
 from fewface.evaluate.protocols import split_lfw
 from fewface.photos.listing import list_people
 from fewface.photos.reading import read
@@ -35,27 +36,34 @@ def large_photos(folder: Path, files: Sequence[str]) -> list[str]:
     return sorted(map(str, folder.iterdir()))
 
 
-def group_photos(folder: Path, files: Sequence[str]) -> list[str]:
-    """Twelve photos side by side."""
-    for index in range(len(files) // 12):
-        tiles = [read(file).pixels for file in files[12 * index : 12 * index + 12]]
-        _save(
-            np.vstack([np.hstack(tiles[row : row + 4]) for row in (0, 4, 8)]),
-            folder / f"{index:03}.jpg",
-        )
-    return sorted(map(str, folder.iterdir()))
-
-
 def gallery(folder: Path, files: Sequence[str]) -> Path:
     """A person for each photo, named after it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    wanted = {Path(file).name: file for file in files}
-    for link in folder.iterdir():
-        if not wanted.pop(link.name, None):
+    return linked(folder, {Path(file).name: file for file in files})
+
+
+def linked(folder: Path, links: Mapping[str, str]) -> Path:
+    """A folder with just these links. Those that are there already stay untouched."""
+    wanted = {folder / name: file for name, file in links.items()}
+    for link in [path for path in folder.rglob("*") if path.is_symlink()]:
+        if not wanted.pop(link, None):
             link.unlink()
-    for name, file in wanted.items():
-        (folder / name).symlink_to(file)
+    for link, file in wanted.items():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(file)
     return folder
+
+
+def people_in(folder: Path) -> list[list[str]]:
+    """Each person's photos."""
+    return [sorted(map(str, person.iterdir())) for person in sorted(folder.iterdir())]
+
+
+def changed(folder: Path, files: Sequence[str], change: Callable[[Pixels], Pixels]) -> list[str]:
+    copies = [folder / Path(file).parent.name / Path(file).name for file in files]
+    for file, copy in zip(files, copies, strict=True):
+        if not copy.exists():
+            _save(change(read(file).pixels), copy)
+    return list(map(str, copies))
 
 
 def _save(pixels: np.ndarray, path: Path) -> None:

@@ -1,83 +1,85 @@
-"""Photos to embeddings with another tool, as its own process. It imports nothing of fewface.
+"""Photos to embeddings with InsightFace, as its own process. It imports nothing of fewface.
 
-usage: peers.py TOOL LIST OUT.npz [FACENET_WEIGHTS]
+usage: peers.py TOOL LIST OUT.npz WEIGHTS
 
-LIST has a path on each line. A photo without a face gets a row of NaN.
+LIST has a path on each line. OUT has `rows`, the embedding of each photo's main face or else NaN,
+and the `boxes` of all faces, each after its photo's place in LIST. WEIGHTS is a folder with the
+detector and the recogniser.
+
+TOOL is `insightface`, at its defaults; `insightface-SIZE`, at its best: a process with one thread
+on each core, detecting at SIZE alone (0 is its default sizes); or `insightface-calls`, for the
+seconds of each call.
 """
 
 import multiprocessing
 import sys
 import time
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-PIXELS_A_BATCH = 50_000_000  # 32 photos of 12 megapixels would not fit in a laptop
-
-
-def facenet_pytorch(paths: list[str], weights: str, **options: int) -> list[np.ndarray]:
-    import torch
-    from facenet_pytorch import MTCNN, InceptionResnetV1
-
-    detector, network = MTCNN(**options), InceptionResnetV1().eval()
-    state = torch.load(weights, weights_only=True)
-    network.load_state_dict({k: v for k, v in state.items() if not k.startswith("logits.")})
-    rows = []
-    for size, group in groupby(paths, lambda path: Image.open(path).size):
-        alike, batch = list(group), min(32, max(1, PIXELS_A_BATCH // (size[0] * size[1])))
-        for start in range(0, len(alike), batch):
-            with torch.inference_mode():
-                photos = [Image.open(path).convert("RGB") for path in alike[start : start + batch]]
-                # Calling the detector itself fails on a batch with a faceless photo in it.
-                crops = detector.extract(photos, detector.detect(photos)[0], None)
-                faces = [crop.view(-1, 3, 160, 160) for crop in crops if crop is not None]
-                parts = [network(part) for part in torch.cat(faces).split(32)] if faces else []
-            vectors = iter(torch.cat(parts).split([len(each) for each in faces]) if faces else ())
-            rows += [np.full(512, np.nan) if c is None else next(vectors)[0].numpy() for c in crops]
-    return rows
+Found = tuple[np.ndarray, np.ndarray]  # the main face's embedding, and every box
+analysis = None  # this process's InsightFace
 
 
-def face_recognition_one(path: str) -> np.ndarray:
-    import face_recognition
+def start_insightface(weights: str, size: int | None = None, threads: int = 0) -> None:
+    import cv2
+    import onnxruntime
+    from insightface.app import FaceAnalysis
+    from threadpoolctl import threadpool_limits
 
-    found = face_recognition.face_encodings(face_recognition.load_image_file(path))
-    return found[0] if found else np.full(128, np.nan)
+    global analysis
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    if threads:
+        cv2.setNumThreads(threads)
+        threadpool_limits(threads)
+    analysis = FaceAnalysis(weights, **({"sess_options": options} if threads else {}))
+    analysis.prepare(ctx_id=0, **({"det_size": (size, size)} if size else {}))
+
+
+def insightface_one(path: str) -> Found:
+    import cv2
+
+    photo = cv2.imread(path)
+    faces = analysis.get(photo)
+    boxes = np.array([face.bbox for face in faces]).reshape(-1, 4)
+    if not faces:
+        return np.full(512, np.nan), boxes
+    # Large and central, as InsightFace itself picks one face.
+    off_centre = (boxes[:, :2] + boxes[:, 2:] - photo.shape[1::-1]) / 2
+    worth = (boxes[:, 2:] - boxes[:, :2]).prod(1) - 2 * (off_centre**2).sum(1)
+    return faces[worth.argmax()].normed_embedding, boxes
+
+
+def insightface(paths: list[str], weights: str, size: int | None) -> list[Found]:
+    if size is None or len(paths) < 8:  # a pool would only slow its start
+        start_insightface(weights, size)
+        return list(map(insightface_one, paths))
+    with multiprocessing.Pool(None, start_insightface, (weights, size, 1)) as pool:
+        return pool.map(insightface_one, paths, chunksize=max(1, len(paths) // 100))
 
 
 def call_seconds(paths: list[str], weights: str) -> list[float]:
     """One photo at a time, on networks that are already loaded."""
-    import torch
-    from facenet_pytorch import MTCNN, InceptionResnetV1
-
-    detector, network = MTCNN(min_face_size=60), InceptionResnetV1().eval()
-    network.load_state_dict(torch.load(weights, weights_only=True), strict=False)
+    start_insightface(weights, 160)
     seconds = []
     for path in paths:
         start = time.perf_counter()
-        with torch.inference_mode():
-            if (crop := detector(Image.open(path))) is not None:
-                network(crop[None])
+        insightface_one(path)
         seconds.append(time.perf_counter() - start)
     return seconds
 
 
-def main(tool: str, listing: str, output: str, weights: str = "") -> None:
+def main(tool: str, listing: str, output: str, weights: str) -> None:
     paths = Path(listing).read_text().splitlines()
-    if tool == "face_recognition":
-        with multiprocessing.Pool() as pool:
-            rows = pool.map(face_recognition_one, paths, chunksize=1)
-    elif tool == "facenet-pytorch-calls":
-        rows = call_seconds(paths, weights)
+    if tool == "insightface-calls":
+        np.savez(output, rows=call_seconds(paths, weights))
     else:
-        options = {
-            "facenet-pytorch": {},
-            "facenet-pytorch-best": {"min_face_size": 60},
-            "facenet-pytorch-best-all-faces": {"min_face_size": 60, "keep_all": True},
-        }
-        rows = facenet_pytorch(paths, weights, **options[tool])
-    np.savez(output, rows=np.array(rows))
+        size = int(tool.split("-")[1]) if "-" in tool else None
+        rows, boxes = zip(*insightface(paths, weights, size), strict=True)
+        places = np.arange(len(paths)).repeat([len(each) for each in boxes])
+        np.savez(output, rows=rows, boxes=np.column_stack([places, np.vstack(boxes)]))
 
 
 if __name__ == "__main__":

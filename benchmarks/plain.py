@@ -12,17 +12,23 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.bench import Run
+from fewface.arrays import unit
 from fewface.augment.generation import Tools, generate_variants, load_makers
 from fewface.augment.vae import DoublingConv, Vae, shrink
 from fewface.augment.vae_training import kl_divergence, train_vae
 from fewface.augment.verification import verify_variants
 from fewface.backbones import training_loop
-from fewface.backbones.networks import build, early_layers
+from fewface.backbones.early_layers import early_layers
+from fewface.backbones.embedder import blueprint, view
+from fewface.backbones.limits import Limits
+from fewface.backbones.registry import framing_for
 from fewface.backbones.training_loop import as_images
 from fewface.config import load_config
 from fewface.faces.face_table import main_rows, read_crops
 from fewface.recognize.model_file import load_model
+from fewface.records import load_record
 from fewface.runtime.network import Hardware
+from fewface.runtime.pytorch import TorchNetwork
 from fewface.tables import read_column
 
 STEPS, FACES, PLAIN_FACES = 30, 200, 15
@@ -42,17 +48,19 @@ def _doubled(conv: nn.Conv2d, x: Tensor) -> Tensor:
 
 def vae_step(run: Run) -> tuple[float, float]:
     settings, device = load_config().train_vae, Hardware.choose().device
-    (pinned,) = load_model(run.folder / "results" / "model.h5").pinned()
+    (pinned,) = load_model(run.model).pinned()
     tables = run.paths("faces")
     faces = shrink(np.stack([crop.pixels for crop in read_crops(tables, main_rows(tables)[:256])]))
 
     def ours(steps: int) -> None:
         train_vae(faces, layers, settings, training_loop.Run("", steps, 0, device))
 
-    vae, facenet = Vae(settings.latent).to(device), build(pinned.backbone, pinned.path).to(device)
+    sample = as_images(torch.from_numpy(faces[:64]))
+    layers, plain_layers = (early_layers(pinned.backbone, pinned.path, sample) for _ in range(2))
+    vae = Vae(settings.latent).to(device)
     for conv in (module for module in vae.modules() if isinstance(module, DoublingConv)):
         conv.forward = partial(_doubled, conv)
-    facenet.requires_grad_(False)
+    plain_layers.to(device).requires_grad_(False)
     optimizer = torch.optim.Adam(vae.parameters(), settings.learning_rate)
 
     def plain(steps: int) -> None:
@@ -63,14 +71,11 @@ def vae_step(run: Run) -> tuple[float, float]:
             made = vae.decode(mean + torch.randn_like(mean) * (log_variance / 2).exp())
             loss = settings.kl_weight * kl_divergence(mean, log_variance)
             loss += settings.pixel_weight * functional.mse_loss(made, real)
-            for layer in (facenet.conv2d_1a, facenet.conv2d_2a, facenet.conv2d_2b):
-                made, real = layer(made), layer(real)
-                loss += functional.mse_loss(made, real)
+            loss += sum(map(functional.mse_loss, plain_layers(made), plain_layers(real)))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
 
-    layers = early_layers(pinned.backbone, pinned.path)
     ours(3)
     plain(3)
     return _seconds(partial(ours, STEPS)) / STEPS, _seconds(partial(plain, STEPS)) / STEPS
@@ -78,11 +83,12 @@ def vae_step(run: Run) -> tuple[float, float]:
 
 def variants(run: Run) -> tuple[float, float]:
     config, hardware = load_config(), Hardware.choose()
-    backbones = load_model(run.folder / "results" / "model.h5").pinned()
+    backbones = load_model(run.model).pinned()
     faces, embeddings = run.paths("faces")[0], run.paths("embeddings")[0]
-    tools = Tools(
-        *([run.folder / p for p in run.generation.inputs.get(n, [])] for n in Tools._fields)
-    )
+    generation = run.plan.making(run.plan.only("evaluate").inputs["variants"][0])
+    tools = Tools(*(run.paths(name, generation) for name in Tools._fields))
+    limits = load_record(run.plan.only("limits").path, Limits)
+    check, entry = config.verify.or_within(limits.same_person), backbones[0].backbone
     rows, per_face = main_rows([faces])[:FACES], config.hallucination.per_face
 
     def ours() -> None:
@@ -101,9 +107,9 @@ def variants(run: Run) -> tuple[float, float]:
                 "",
                 hardware,
             )
-            verify_variants(made, embeddings, backbones, config.verify, Path(folder, "verified"))
+            verify_variants(made, embeddings, backbones, check, Path(folder, "verified"))
 
-    network = build(backbones[0].backbone, backbones[0].path).to(hardware.device)
+    network = TorchNetwork(blueprint(backbones[0]), hardware.device, half=False)
     makers = load_makers(tools, config.generate, per_face, backbones, hardware.device)
     vectors, random = read_column([embeddings], "vector"), np.random.default_rng(0)
 
@@ -114,11 +120,9 @@ def variants(run: Run) -> tuple[float, float]:
         passed = []
         for row, crop in zip(rows[:PLAIN_FACES], read_crops([faces], rows), strict=False):
             made = [v.content for make in makers.values() for v in make(crop, vectors[row], random)]
-            pixels = torch.from_numpy(
-                np.stack([each.pixels for each in made if hasattr(each, "pixels")])
-            )
-            found = network(as_images(pixels.to(hardware.device)).contiguous()).cpu().numpy()
-            passed += list(np.linalg.norm(found - vectors[row], axis=1) < config.verify.threshold)
+            views = [view(each, entry, framing_for([entry])) for each in made]
+            found = unit(network(np.stack(views))[0])
+            passed += list(np.linalg.norm(found - vectors[row], axis=1) < check.threshold)
         return passed
 
     return _seconds(ours) / FACES, _seconds(plain) / PLAIN_FACES

@@ -16,7 +16,7 @@ from fewface.recognize.calibration import Evidence
 from fewface.recognize.head import Head, finetune
 from fewface.records import load_record
 
-PEOPLE, LOOKS = 100_000, np.repeat([0, 1, 2], [17, 3, 3])
+PEOPLE, LOOKS = 100_000, np.repeat(2, 3)  # three masks each, as in everyday.yaml
 
 
 def main(head_file: str, output: str) -> None:
@@ -38,7 +38,7 @@ def main(head_file: str, output: str) -> None:
     start = time.perf_counter()
     gallery = finetune(head, photos, variants(), load_config().finetune)
     tuned = time.perf_counter()
-    threshold = Evidence.gather(gallery, photos).calibrate(0.01).threshold
+    threshold = Evidence.gather(gallery).calibrate(0.01).threshold
     calibrated = time.perf_counter()
     for face in unit(photos.vectors[:200] + directions(200))[:, None]:
         list(gallery.settled_scores(face, face.__getitem__, threshold))

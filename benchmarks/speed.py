@@ -1,4 +1,4 @@
-"""Every feature through every interface, whole process included, beside its peer in one run."""
+"""Every feature through every interface, whole process included, beside InsightFace in one run."""
 
 import csv
 import shutil
@@ -19,84 +19,86 @@ FROM_PYTHON = (
     "import sys; from fewface import Recognizer; "
     "list(Recognizer.load(sys.argv[1]).identify_many(sys.argv[2:]))"
 )
-SLOW_PEER_SHARE = 8  # the peers that are not the one to beat get this fraction of the photos
+DEFAULTS_SHARE = 4  # InsightFace at its defaults gets this fraction of the LFW photos
+WITHOUT_BF16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"}  # InsightFace runs in fp32 anyway
+ROUNDS = 3
 
 
 def model(bench: Bench) -> Path:
-    return bench.run("lfw-open", protocol="lfw-open").folder / "results" / "model.h5"
+    return bench.lfw_open().model
 
 
 def identify(bench: Bench) -> None:
     file, tests, rows_file = model(bench), inputs.role(bench.lfw, "test"), bench.work / "rows.csv"
+    snapshots = sorted(map(str, (bench.data / "hard" / "groups").glob("*.jpg")))
     sets = {
-        "2,000 LFW photos": tests[:2000],
-        "24 of 12 megapixels": inputs.large_photos(bench.work / "large", tests[-24:]),
-        "40 groups of twelve": inputs.group_photos(bench.work / "groups", tests[-480:]),
+        "2,000 of LFW": (tests[:2000], 160),
+        "120 of 12 megapixels": (5 * inputs.large_photos(bench.work / "large", tests[-24:]), 640),
+        f"{5 * len(snapshots)} snapshots": (5 * snapshots, 640),
     }
     rows = []
-    for label, photos in sets.items():
-        best = "facenet-pytorch-best" + ("-all-faces" if "groups" in label else "")
-        rates = {
-            "command": len(photos)
-            / timed([*FEWFACE, "identify", file, *photos, "--csv", rows_file])[0],
-            "Python": len(photos) / timed([sys.executable, "-c", FROM_PYTHON, file, *photos])[0],
-            "facenet-pytorch at its best": len(photos)
-            / timed(bench.peer_command(best, photos)[0])[0],
+    for label, (photos, size) in sets.items():
+        ours = [*FEWFACE, "identify", file, *photos, "--csv", rows_file]
+        few = photos[: len(photos) // DEFAULTS_SHARE] if size == 160 else photos
+        runs = {
+            "fewface identify": (ours, photos, {}),
+            "Python": ([sys.executable, "-c", FROM_PYTHON, file, *photos], photos, {}),
+            "without bf16": (ours, photos, WITHOUT_BF16),
+            "InsightFace at its best": (
+                bench.peer_command(f"insightface-{size}", photos)[0],
+                photos,
+                {},
+            ),
+            "its defaults": (bench.peer_command("insightface", few)[0], few, {}),
         }
-        few = photos[: len(photos) // SLOW_PEER_SHARE]
-        rates["its defaults"] = len(few) / timed(bench.peer_command("facenet-pytorch", few)[0])[0]
-        if bench.face_recognition_python:
-            rates["face_recognition"] = (
-                len(few) / timed(bench.peer_command("face_recognition", few)[0])[0]
-            )
+        # By turns, so that a machine that slows down does so for everyone.
+        rounds = [
+            [len(given) / timed(command, **env)[0] for command, given, env in runs.values()]
+            for _ in range(ROUNDS)
+        ]
+        rates = np.median(rounds, axis=0)
+        ratios = {"× best": rates[0] / rates[3], "without bf16, × best": rates[2] / rates[3]}
         with rows_file.open() as found:
-            faces = [row["photo"] for row in csv.DictReader(found) if row["face"]]
-        ratio = rates["command"] / rates["facenet-pytorch at its best"]
+            faces = sum(bool(row["face"]) for row in csv.DictReader(found))
+        theirs = len(bench.peer(photos, size)["boxes"])
         rows.append(
-            {
-                "input": label,
-                **rates,
-                "ratio": ratio,
-                "faces": len(faces),
-                "in photos": len(set(faces)),
-            }
+            {"input": label, **dict(zip(runs, rates, strict=True)), **ratios}
+            | {"× defaults": rates[0] / rates[4], "faces": faces, "InsightFace's": theirs}
         )
     print_table("Photos a second", rows)
 
 
 def latency(bench: Bench) -> None:
     file, photos = model(bench), inputs.role(bench.lfw, "test")[-200:]
+    one = [*FEWFACE, "identify", file, photos[0]]
     cold = {
-        "identify one photo, cold (s)": ([*FEWFACE, "identify", file, photos[0]], photos[:1]),
+        "identify one photo, cold (s)": (one, photos[:1]),
+        "the same at another rate (s)": ([*one, "--false-accept-rate", 0.001], photos[:1]),
         "verify two photos, cold (s)": ([*FEWFACE, "verify", file, *photos[:2]], photos[:2]),
     }
-    seconds = {
-        label: [
-            median(timed(c)[0] for _ in range(3))
-            for c in (ours, bench.peer_command("facenet-pytorch-best", files)[0])
-        ]
-        for label, (ours, files) in cold.items()
-    }
+    seconds = {}
+    for label, (ours, files) in cold.items():
+        both = ours, bench.peer_command("insightface-160", files)[0]
+        seconds[label] = np.median([[timed(command)[0] for command in both] for _ in range(7)], 0)
     recognizer, calls = Recognizer.load(file), []
     for photo in photos:
         start = time.perf_counter()
         recognizer.identify(photo)
         calls.append(time.perf_counter() - start)
-    command, output = bench.peer_command("facenet-pytorch-calls", photos)
+    command, output = bench.peer_command("insightface-calls", photos)
     timed(command)
-    seconds["a call on a loaded model (ms)"] = [
-        1000 * median(calls),
-        1000 * median(np.load(output)["rows"]),
-    ]
+    theirs = np.load(output)["rows"]
+    seconds["a call on a loaded model (ms)"] = [1000 * median(calls), 1000 * median(theirs)]
     rows = [
-        {"median": k, "fewface": ours, "facenet-pytorch": peer, "ratio": peer / ours}
+        {"median": k, "fewface": ours, "InsightFace at its best": peer, "ratio": peer / ours}
         for k, (ours, peer) in seconds.items()
     ]
     print_table("One photo at a time", rows)
 
 
 def training(bench: Bench) -> None:
-    run = bench.run("lfw-open", protocol="lfw-open")
+    photos = inputs.gallery(bench.work / "chain-photos", inputs.role(bench.lfw, "enrolled")[:256])
+    run = bench.run("chain", whole_chain=True, photos=str(photos))
     seconds = {
         "a VAE step (ms)": plain.vae_step(run),
         "a face's variants, made and verified (ms)": plain.variants(run),
@@ -130,36 +132,38 @@ def enrolment(bench: Bench) -> None:
 
 
 def first_run(bench: Bench) -> None:
-    for folder in ("first", "empty-cache"):
-        shutil.rmtree(bench.work / folder, ignore_errors=True)
-    command = _enroll(bench, "first", inputs.role(bench.lfw, "enrolled")[:50])
-    seconds, memory = timed(command, FEWFACE_CACHE=str(bench.work / "empty-cache"))
-    print_table("A first run", [{"people": 50, "seconds": seconds, "GB": memory}])
+    enroll = _enroll(bench, "first", inputs.role(bench.lfw, "enrolled")[:50])
+    chain = bench.workflow("first-chain", whole_chain=True, photos=str(bench.work / "first-photos"))
+    rows = []
+    for label, command in {"fewface enroll": enroll, "the whole chain": chain}.items():
+        for folder in ("first", "first-chain", "empty-cache"):
+            shutil.rmtree(bench.work / folder, ignore_errors=True)
+        seconds, memory = timed(command, FEWFACE_CACHE=str(bench.work / "empty-cache"))
+        rows.append({"50 people, empty cache": label, "seconds": seconds, "GB": memory})
+    print_table("A first run", rows)
 
 
 def many_people(bench: Bench) -> None:
     model(bench)
-    # LFW has too few people, so each photo stands for one. With only three variants a face, the
-    # part that is linear anyway cannot hide one that is not.
-    few = {"generate": {"kinds": ["residual"], "strengths": [1]}}
+    # LFW has too few people, so each photo stands for one.
     files, rows = list(find_photos(bench.lfw)), []
     for count in (1000, 10_000):
         shutil.rmtree(bench.work / f"many-{count}", ignore_errors=True)
-        seconds, memory = timed(_enroll(bench, f"many-{count}", files[:count], **few))
+        seconds, memory = timed(_enroll(bench, f"many-{count}", files[:count]))
         page = (bench.work / f"many-{count}" / "results" / "report.html").stat().st_size / 1e6
         rows.append({"people": count, "seconds": seconds, "GB": memory, "report MB": page})
     print_table("Many people", rows)
 
 
 def synthetic(bench: Bench) -> None:
-    head = bench.run("lfw-open", protocol="lfw-open").paths("head")[0]
+    head = bench.lfw_open().paths("head")[0]
     _, memory = timed([sys.executable, scale.__file__, head, bench.work / "scale.json"])
     print_table("Synthetic people", [read_json(bench.work / "scale.json") | {"GB": memory}])
 
 
-def _enroll(bench: Bench, name: str, files: list[str], **settings: object) -> list[object]:
+def _enroll(bench: Bench, name: str, files: list[str]) -> list[object]:
     photos = inputs.gallery(bench.work / f"{name}-photos", files)
-    bench.workflow(name, **settings)
+    bench.workflow(name)
     return [
         *FEWFACE,
         "enroll",

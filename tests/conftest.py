@@ -9,6 +9,7 @@ from support.running import ROOT, run, snakemake
 
 from fewface import Recognizer
 from fewface.downloads import Download
+from fewface.files import locked
 from fewface.photos.datasets import ORL, unpack_sample
 
 hypothesis_settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None)
@@ -26,6 +27,12 @@ DLIB_COPY = Download(
 )
 
 
+def written_once(path, script, target):
+    with locked(KEPT / f"{script}.lock"):  # the tests run in two processes
+        if not path.exists():
+            run(sys.executable, ROOT / "tests" / "support" / script, target)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
@@ -40,16 +47,14 @@ def weights():
     """The default networks' test copies, as the `weights` setting takes them."""
     folder = KEPT / "insightface"
     files = {"arcface-small": folder / "w600k_mbf.onnx", "scrfd": folder / "scrfd_500m_bnkps.onnx"}
-    if not files["scrfd"].exists():
-        run(sys.executable, ROOT / "tests" / "support" / "insightface_weights.py", folder)
+    written_once(files["scrfd"], "insightface_weights.py", folder)
     return files
 
 
 @pytest.fixture(scope="session")
 def facenet_weights():
     path = KEPT / "facenet-casia.pt"
-    if not path.exists():
-        run(sys.executable, ROOT / "tests" / "support" / "facenet_weights.py", path)
+    written_once(path, "facenet_weights.py", path)
     return path
 
 
@@ -81,6 +86,7 @@ def settings(sample, weights):
     return {
         "weights": weights,
         "reference": sample / "reference",
+        "trust_reference": True,
         "train_vae": {"steps": 30},
     }
 

@@ -1,13 +1,15 @@
 """The workflow end to end, on real faces and real weights."""
 
+import base64
 import html
+import io
 import os
 import re
 import sys
 import unicodedata
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 from support.pictures import copy, fairface_parquet, portrait, save, side_by_side
 from support.running import (
     ROOT,
@@ -87,6 +89,7 @@ def test_enroll_with_no_setting_prepares_only_what_it_needs(tmp_path, weights, s
 
     metrics = metrics_of(tmp_path)
     assert list(metrics["variants"]) == ["mouth"]
+    assert "fewer than 1,000 reference people" in metrics["calibration"]["caution"]
     assert metrics["backbones"][0]["origin"] == PUBLISHED != metrics["detector"]["origin"]
     (reference,) = (tmp_path / "cache" / "stages").glob("fairface-*")
     assert set(read_column(reference.glob("generate/*.h5"), "kind")) == {"mouth"}
@@ -151,6 +154,12 @@ def messy(tmp_path_factory, photo, settings):
         copy(photo(6, number), folder / "Mixed" / f"{number}.png")
     copy(photo(8, 2), folder / "Mixed" / "misfiled.png")
     save(portrait(photo(8, 1)), folder / "Owner" / "1.jpg")
+    for name, person in (("first", 9), ("second", 16)):
+        copy(photo(person, 1), folder / "Couple" / f"{name}.png")
+    for name, person in (("Owner", 8), ("Hazy", 10)):
+        save(
+            portrait(photo(person, 4)).filter(ImageFilter.GaussianBlur(6)), folder / name / "b.png"
+        )
     before = {path: path.stat().st_ctime_ns for path in folder.rglob("*")}
     file = config_file(folder.parent / "settings.yaml", settings)
     done = fewface("enroll", folder.name, "-o", "the work", "--configfile", file, cwd=folder.parent)
@@ -169,13 +178,17 @@ def test_bad_photos_are_listed_and_stop_nothing(messy):
         ("Faceless", "1.jpg"): "no face",
         ("Crowded", "group.jpg"): "3 faces and none dominates",
         ("Mixed", "misfiled.png"): "unlike this person's other photos",
+        ("Couple", "first.png"): "someone other than second.png",
+        ("Couple", "second.png"): "someone other than first.png",
+        ("Owner", "b.png"): "too blurred",
     }
     assert reasons.keys() == expected.keys()
     assert all(expected[key] in reasons[key] for key in expected)
     page = (work / "results/report.html").read_text()
-    assert "Crowded, Faceless, Vacant" in done.stdout
+    assert "Couple, Crowded, Faceless, Vacant" in done.stdout
+    assert "first.png: it plainly shows someone other than second.png" in done.stdout
     assert page.index("Crowded, Faceless, Vacant") < page.index("<h2>")
-    assert len(done.stdout.splitlines() + done.stderr.splitlines()) < 15
+    assert len(done.stdout.splitlines() + done.stderr.splitlines()) < 18
 
 
 def test_doubles_and_misfiled_photos_are_flagged(messy):
@@ -191,6 +204,42 @@ def test_nobody_gets_a_wrong_name_from_a_messy_folder(messy, photo, tmp_path):
     rows = identify(model, *(photo(person, 3) for person in people), "--sort-into", tmp_path)
     assert [row["name"] for row in rows] == list(people.values())
     assert (tmp_path / HOSTILE / "03.png").exists()
+
+
+def test_the_report_leads_with_every_face_and_says_who_will_be_missed(messy):
+    page, metrics = (messy[0] / "results/report.html").read_text(), metrics_of(messy[0])
+    _, enrolled, missed, *_ = page.split("<h2>")
+    assert enrolled.count("<img") == metrics["photos"] > metrics["people"]
+    assert page.index("<details>") < page.index("blue mask")
+    assert metrics["hardest"][0]["name"] == "Hazy"
+    assert "too blurred. Add a better photo" in missed
+
+
+@pytest.mark.parametrize(("finished", "size"), [("work", (96, 96)), ("facenet_work", (77, 96))])
+def test_the_reports_faces_are_not_squeezed(request, finished, size):
+    page = (request.getfixturevalue(finished) / "results/report.html").read_text()
+    picture = re.search(r"image/jpeg;base64,([^\"]+)", page)[1]
+    assert Image.open(io.BytesIO(base64.b64decode(picture))).size == size
+
+
+def test_an_enrolled_photo_gets_its_own_name_unless_it_has_two(messy):
+    listed = rows_of((messy[0] / "results/photos.csv").read_text())
+    enrolled = {row["photo"]: row["name"] for row in listed if row["status"] == "enrolled"}
+    rows = identify(messy[0] / "results/model.h5", *enrolled)
+    assert {row["photo"]: row["name"] for row in rows if row["name"]} == {
+        photo: name for photo, name in enrolled.items() if not name.startswith("Copy")
+    }
+
+
+def test_a_reference_of_ones_own_errs_towards_unknown(tmp_path, settings, photo, work):
+    for person in (1, 2):
+        copy(photo(person, 1), tmp_path / "photos" / f"p{person}.png")
+    file = config_file(tmp_path / "settings.yaml", settings | {"trust_reference": False})
+    assert "errs towards" in fewface("enroll", "photos", "--configfile", file, cwd=tmp_path).stdout
+    calibration = metrics_of(tmp_path)["calibration"]
+    assert calibration["threshold"] > calibration["by_reference"] + 0.1
+    assert "reference people are your own" in (tmp_path / "results/report.html").read_text()
+    assert "errs towards" not in (work / "results/report.html").read_text()
 
 
 def test_names_stay_text(messy):

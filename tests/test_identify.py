@@ -1,6 +1,8 @@
 import json
 import os
 import pty
+import shutil
+import sqlite3
 import subprocess
 import sys
 
@@ -8,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.pictures import copy, portrait, save, side_by_side
-from support.running import FEWFACE, fewface, identify, metrics_of, rows_of, run
+from support.running import FEWFACE, fewface, identify, metrics_of, rows_of, run, snakemake
 
 from fewface import Recognizer
 from fewface.cli.sighting_cache import SightingCache
@@ -133,6 +135,33 @@ def test_the_cache_gives_the_same_answers_and_notices_a_changed_photo(
     assert (cached()[1][0].name, scanned) == ("s02", paths[1:])
 
 
+def test_a_cache_file_of_the_first_release_opens_and_is_filled_again(model, roll):
+    with sqlite3.connect(roll / "faces.db") as file:
+        file.executescript(
+            "PRAGMA application_id = 1717925734; "
+            "CREATE TABLE sightings (photo TEXT PRIMARY KEY, state TEXT, arrays BLOB); "
+            "INSERT INTO sightings VALUES ('another photo', 'by other code', x'00')"
+        )
+    assert identify(model, roll, "--cache", roll / "faces.db") == identify(model, roll)
+    assert file.execute("SELECT count(*) FROM sightings").fetchone() == (5,)
+    file.close()
+
+
+def test_another_rate_is_that_of_enrolling_at_it(model, work, settings, sample, tmp_path):
+    shutil.copytree(work, tmp_path / "lax")
+    snakemake(tmp_path / "lax", settings | {"false_accept_rate": 0.5}, "results/model.h5")
+    enrolled = Recognizer.load(tmp_path / "lax/results/model.h5").model.calibration
+    assert Recognizer.load(model, false_accept_rate=0.5).model.calibration == enrolled
+    strict, lax = (
+        sum(
+            row["status"] == "known"
+            for row in identify(model, sample / "test", "--false-accept-rate", rate)
+        )
+        for rate in (0.000001, 0.5)
+    )
+    assert strict < 108 < lax
+
+
 def test_verify(model, photo, roll):
     assert fewface("verify", model, photo(15, 1), photo(15, 2)).stdout.split()[0] == "same"
     word, score = fewface("verify", model, photo(15, 1), photo(16, 2)).stdout.split()
@@ -151,6 +180,7 @@ def test_bad_usage_is_one_line_and_loses_nothing(model, roll):
         (model, roll, "--csv", roll / "group.jpg"),
         (model, roll, "--cache", model.with_name("report.html")),
         (model, roll, "--device", "tpu"),
+        *((model, roll, "--false-accept-rate", rate) for rate in (0, 1, "nan")),
     ):
         assert len(fewface("identify", *arguments, status=2).stderr.splitlines()) == 1
     assert model.read_bytes() == before

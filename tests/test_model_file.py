@@ -7,8 +7,12 @@ import pytest
 from support.running import ROOT, fewface, identify
 
 from fewface.errors import UsageError
+from fewface.recognize.calibration import recalibrated
 from fewface.recognize.gallery import is_named
 from fewface.recognize.model_file import FORMAT_VERSION, load_model
+
+# As the release that wrote the file computed them.
+SCORES_OF_VERSION_1 = [[-0.1663, -0.0924, -0.0185], [-0.0179, 0.0537, 0.1253]]
 
 
 def released(tmp_path, version):
@@ -26,6 +30,15 @@ def test_every_released_version_opens_and_names(tmp_path, version):
     assert scores.argmax(1)[:3].tolist() == [0, 1, 2]
     assert is_named(scores, model.calibration.threshold).tolist() == [True, True, True, False]
     assert model.pinned()[0].backbone.name == "facenet-casia"
+
+
+def test_version_1_keeps_its_detector_and_its_scores(tmp_path):
+    model = load_model(released(tmp_path, 1))
+    assert model.pinned_detector().name == "mtcnn"
+    assert not model.pinned()[0].backbone.by_landmarks
+    scores = model.gallery.scores(model.gallery.space(np.arange(32).reshape(2, 16) % 7))
+    assert scores == pytest.approx(np.array(SCORES_OF_VERSION_1), abs=1e-4)
+    assert recalibrated(model, 0.001).calibration.threshold >= model.calibration.threshold
 
 
 def test_a_newer_version_is_refused(tmp_path):

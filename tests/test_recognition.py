@@ -1,5 +1,8 @@
 """Scores, thresholds and metrics, on people who are only vectors."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 from support.synthetic import SETTINGS, gallery_of, head_of, people, photos_of
@@ -28,11 +31,9 @@ def head(reference):
     return head_of(np.random.default_rng(2), reference)
 
 
-def judge(gallery, photos, faces):
+def judge(gallery, faces):
     scores = gallery.scores(gallery.space(faces))
-    return is_named(
-        scores, Evidence.gather(gallery, photos).calibrate(0.01).threshold
-    ), scores.argmax(1)
+    return is_named(scores, Evidence.gather(gallery).calibrate(0.01).threshold), scores.argmax(1)
 
 
 @pytest.mark.parametrize("kinship", [0, 0.7])
@@ -42,9 +43,7 @@ def test_the_false_accept_rate_holds_on_people_unlike_the_reference(random, head
     for _ in range(4 + 200 // size):
         faces = people(random, size + 400, kinship)
         photos = photos_of(random, faces[:size])
-        is_given, nearest = judge(
-            gallery_of(head, photos), photos, photos_of(random, faces).vectors
-        )
+        is_given, nearest = judge(gallery_of(head, photos), photos_of(random, faces).vectors)
         accepted.append(is_given[size:].mean())
         named.append((is_given[:size] & (nearest[:size] == np.arange(size))).mean())
     assert np.mean(accepted) <= 0.02
@@ -54,11 +53,13 @@ def test_the_false_accept_rate_holds_on_people_unlike_the_reference(random, head
 def test_a_member_of_the_cohort_is_scored_as_if_it_were_absent(random, head):
     gallery = gallery_of(head, photos_of(random, people(random, 30)))
     weights, reference, names = gallery.weights, gallery.reference, gallery.names
+    shared = {key: getattr(gallery, key) for key in ("space", "discount", "further_owners")}
+    build = partial(Gallery.build, first_photos=gallery.stand_ins, **shared)
     face = reference[0, :1]
-    without = Gallery.build(names, gallery.space, gallery.discount, weights, reference[:, 1:])
+    without = build(names, weights=weights, reference=reference[:, 1:])
     assert gallery.scores(face, np.array([0])) == pytest.approx(without.scores(face), abs=1e-5)
     face = weights[0, :1]
-    without = Gallery.build(names[1:], gallery.space, gallery.discount, weights[:, 1:], reference)
+    without = build(names[1:], weights=weights[:, 1:], reference=reference)
     as_member = gallery.scores(face, np.array([reference.shape[1]]))
     assert as_member[:, 1:] == pytest.approx(without.scores(face), abs=1e-5)
 
@@ -67,17 +68,15 @@ def test_reference_people_who_are_enrolled_are_dropped(random, head, reference):
     photos = photos_of(random, reference[:40])
     gallery = gallery_of(head, photos)
     assert np.array_equal(gallery.reference, head.classes[:, 40:])
-    assert judge(gallery, photos, photos_of(random, reference[:40]).vectors)[0].all()
+    assert judge(gallery, photos_of(random, reference[:40]).vectors)[0].all()
 
 
 def test_someone_enrolled_twice_is_noticed_and_spoils_no_threshold(random, head):
     faces = people(random, 12)
     photos = photos_of(random, faces[[0, *range(12)]])
     gallery = gallery_of(head, photos)
-    assert {
-        each.person for each in Evidence.gather(gallery, photos).lookalikes if each.is_same
-    } == {0, 1}
-    assert judge(gallery, photos, photos_of(random, faces[1:]).vectors)[0].all()
+    assert {each.person for each in Evidence.gather(gallery).lookalikes if each.is_same} == {0, 1}
+    assert judge(gallery, photos_of(random, faces[1:]).vectors)[0].all()
 
 
 def test_more_photos_help_their_person_and_attract_no_more_strangers(random, head):
@@ -91,6 +90,7 @@ def test_more_photos_help_their_person_and_attract_no_more_strangers(random, hea
 
 
 def test_covered_variants_make_a_look_of_their_own(random, head):
+    head = replace(head, looks=np.array([0, 2]), classes=head.classes[[0, 0]])
     photos = photos_of(random, people(random, 20))
     covered = unit(0.4 * photos.vectors + people(random, 20)).astype(np.float32)
     plain = gallery_of(head, photos)

@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `identify` starts quickly."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -102,6 +104,9 @@ def fetch(
 
 
 def main() -> None:
+    # Collecting garbage among the imports, and again on exit, takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (FewfaceError, OSError) as error:

@@ -136,7 +136,11 @@ def recalibrated(model: Model, rate: object) -> Model:
             f"the false accept rate is a share from {LEAST_RATE:f} to {MOST_RATE}, such as 0.01 "
             f"for 1%, and not {rate!r}"
         )
-    calibration = Evidence.gather(model.gallery).calibrate(float(rate), model.calibration.caution)
+    own = model.calibration
+    calibration = Evidence.gather(model.gallery).calibrate(float(rate), own.caution)
+    # A file of version 1 has kept less evidence than its own threshold was set on.
+    if calibration.false_accept_rate < own.false_accept_rate:
+        calibration = replace(calibration, threshold=max(calibration.threshold, own.threshold))
     return replace(model, calibration=calibration)
 
 

@@ -2,10 +2,15 @@
 
 import queue
 import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 
 from fewface.arrays import Floats, Pixels
+from fewface.files import atomic, digest
 from fewface.runtime.conversion import converted, core, openvino
 from fewface.runtime.network import Blueprint, Hardware
 
@@ -22,7 +27,7 @@ class OpenVinoNetwork:
         }
         if blueprint.full_precision:
             options["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
-        self._model = core().compile_model(converted(blueprint), "CPU", options)
+        self._model = _compiled(converted(blueprint), options)
         # Many published ONNX files are fixed to one picture at a time.
         is_fixed = self._model.input().partial_shape[0].is_static
         self._pieces = (1,) if is_fixed else blueprint.pieces
@@ -49,3 +54,17 @@ class OpenVinoNetwork:
                 outputs = request.infer([pixels], share_inputs=True).to_tuple()
         self._idle.put(request)
         return outputs
+
+
+def _compiled(network: Path, options: dict[str, Any]) -> openvino.CompiledModel:
+    """Reading a compiled network back takes a quarter of the time. OpenVINO's own cache of them
+    is not written whole or not at all, nor kept apart for a cluster's kinds of CPU."""
+    cpu = [core().get_property("CPU", p) for p in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    key = digest(cpu, cv2.getCPUFeaturesLine(), str(options.get("INFERENCE_PRECISION_HINT")))
+    kept = network.with_name(f"{key}.compiled")
+    with suppress(OSError, RuntimeError):
+        return core().import_model(kept.read_bytes(), "CPU", options)
+    model = core().compile_model(network, "CPU", options)
+    with suppress(OSError), atomic(kept) as partial:
+        partial.write_bytes(model.export_model().getvalue())
+    return model
