@@ -83,7 +83,7 @@ def poor_faces(bench: Bench) -> None:
     changes = {
         "blurred": partial(cv2.GaussianBlur, ksize=(0, 0), sigmaX=7),
         "small": _shrunk,
-        "dark": partial(_darkened, random=random),
+        "dark": partial(_darkened, random=np.random.default_rng(1)),
     }
     spoilt = {
         name: inputs.changed(bench.work / name, [own[1] for own in people], change)

@@ -48,7 +48,7 @@ def calibrate_gallery(
     notes = {
         "calibration": asdict(calibration),
         "reference_people": {
-            "used": gallery.reference.shape[1] - len(head.spoilt),
+            "used": _reference_people_used(gallery, head),
             "given": len(head.names),
         },
         "hardest": hardest_people(gallery, enrolled),
@@ -78,6 +78,11 @@ def _caution(head: Head, reference_doubt: str | None) -> str:
     if head.is_even is None and reference_doubt == "":
         return f"there are fewer than {FEWEST_TO_MEASURE:,} reference people"
     return reference_doubt or ""
+
+
+def _reference_people_used(gallery: Gallery, head: Head) -> int:
+    has_spoilt = len(head.spoilt) and np.array_equal(gallery.reference[0, -1], head.spoilt[-1])
+    return gallery.reference.shape[1] - (len(head.spoilt) if has_spoilt else 0)
 
 
 def _originals(gallery: Gallery, enrolled: Shards, threshold: float) -> Originals:

@@ -22,7 +22,7 @@ from fewface.runtime.network import Hardware
 from fewface.settings import Finetune
 from fewface.tables import read_column
 
-MOST_SPOILT = 300
+MOST_SPOILT = 480
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def pretrain_head(
 
 def _spoilt(reference: Shards, embedder: Embedder) -> Floats | None:
     """Poor faces resemble each other. With some in the cohort, they pay for that."""
-    random, count = np.random.default_rng(0), min(len(reference.photos.names) // 8, MOST_SPOILT)
+    random, count = np.random.default_rng(0), min(len(reference.photos.names) // 5, MOST_SPOILT)
     rows = np.sort(random.choice(reference.photos.rows, 2 * count, replace=False))
     sound = list(read_crops(reference.faces, rows))
     crops = [spoil(*pair, random) for pair in zip(sound[:count], sound[count:], strict=True)]

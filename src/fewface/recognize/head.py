@@ -86,7 +86,7 @@ def finetune(
     centres = unit(sums)
     enrolled = _also_enrolled(head, centres)
     require_enough(int((~enrolled).sum()), " who are not also enrolled")
-    spoilt = np.stack([head.spoilt] * len(head.looks))
+    spoilt = np.stack([_spoilt_for(head, centres)] * len(head.looks))
     reference = np.concatenate([head.classes[:, ~enrolled], spoilt], axis=1)
 
     weights = np.stack([centres] * len(head.looks))
@@ -162,6 +162,19 @@ def _descend(
         pull = group_sums(wrong[:, None] * samples, people, len(sizes)) / sizes
         weights = unit(weights + settings.learning_rate * pull)
     return weights
+
+
+def _spoilt_for(head: Head, centres: Floats) -> Floats:
+    """They join the cohort only if a template is more like them than like any sound faces, since
+    they also make a covered face a little harder to name."""
+    if len(head.spoilt) > 1:
+        for block in blocks(len(centres), 512):
+            poor, sound = (
+                crowding_in(centres[block] @ c.T) for c in (head.spoilt, head.classes[0])
+            )
+            if (poor > sound).any():
+                return head.spoilt
+    return head.spoilt[:0]
 
 
 def _also_enrolled(head: Head, centres: Floats) -> Mask:
