@@ -38,8 +38,7 @@ _SCRFD = DetectorEntry(
         INSIGHTFACE_RELEASE + "buffalo_sc.zip",
         "5e4447f50245bbd7966bd6c0fa52938c61474a04ec7def48753668a9d8b4ea3a",
     ),
-    # A JPEG at half size takes a third longer than at a quarter, and rarely needs decoding again.
-    quick=Search(1500, 1 / 50, 25),
+    quick=Search(1000, 1 / 50, 25),
     close=Search(1500, 1 / 80, 20),
     enough_detail=40,
 )

@@ -17,10 +17,9 @@ from fewface.runtime.network import Blueprint, Hardware
 from fewface.runtime.weights import Weights
 
 STRIDES, ANCHORS = (8, 16, 32), 2
-OVERVIEW = 160  # the long side at which a face that fills the frame is found best
-FINDABLE = 16  # the smallest face that becomes a candidate, in the network's pixels
+SMALL = 160  # the side of the overview, which suits a face that fills it, and of a close-up
+FINDABLE = 12.8  # the smallest face that becomes a candidate, in the network's pixels
 CLEAR = 40  # the smallest whose landmarks a close-up does not improve
-CLOSE_UP = 160  # its side; the face takes half
 # The least scores: to get a close-up, when seen small and when seen clearly; and to be a face.
 SMALL_CANDIDATE, CANDIDATE, FACE = 0.15, 0.35, 0.6
 TIGHT_FACE = 0.45  # one that fills the frame lacks the hair and shoulders that a face is told by
@@ -30,7 +29,11 @@ OVERLAP = 0.4
 
 class Scrfd:
     def __init__(self, weights: Weights, hardware: Hardware) -> None:
-        self._network = hardware.load(Blueprint(weights.sha256, weights.path, None, pieces=(1,)))
+        # Each change of size costs more than a small picture does, so those have their own network.
+        self._for_small, self._for_any = (
+            hardware.load(Blueprint(weights.sha256, weights.path, side, pieces=(1,)))
+            for side in (SMALL, None)
+        )
 
     def detect(self, photos: Sequence[Pyramid], smallest: Sequence[float]) -> list[list[Detection]]:
         return [self._faces(*pair) for pair in zip(photos, smallest, strict=True)]
@@ -45,7 +48,7 @@ class Scrfd:
         return [Detection(boxes[i], landmarks[i], float(scores[i])) for i in kept]
 
     def _faces(self, photo: Pyramid, smallest: float) -> list[Detection]:
-        overview, detail = OVERVIEW / max(photo.width, photo.height), FINDABLE / smallest
+        overview, detail = SMALL / max(photo.width, photo.height), FINDABLE / smallest
         clear, doubtful = [], []
         for scale in (overview, detail) if detail > overview else (overview,):
             for face in self._search(photo, scale):
@@ -59,7 +62,7 @@ class Scrfd:
     def _search(self, photo: Pyramid, scale: float) -> list[Detection]:
         frame = np.array([photo.width, photo.height])
         size = np.maximum(1, (frame * scale).round()).astype(int)
-        width, height = -(-size // STRIDES[-1]) * STRIDES[-1]
+        width, height = np.maximum(-(-size // STRIDES[-1]) * STRIDES[-1], SMALL)
         x, y = corner = ((width, height) - size) // 2
         canvas = np.zeros((height, width, 3), np.uint8)
         canvas[y : y + size[1], x : x + size[0]] = photo.resized(*size.tolist())
@@ -73,11 +76,11 @@ class Scrfd:
         ]
 
     def _close_up(self, photo: Pyramid, face: Detection) -> Detection | None:
-        middle = CLOSE_UP / 2
+        middle = SMALL / 2  # the face takes half
         step = face.size / middle
         linear = rotation(face.roll) * step
         origin = face.centre - linear @ (middle, middle)
-        patch = photo.patch(np.column_stack([linear, origin]), CLOSE_UP, on_black=True)
+        patch = photo.patch(np.column_stack([linear, origin]), SMALL, on_black=True)
         for seen in self.look(patch, TIGHT_FACE):
             if np.abs(seen.centre - middle).max() < middle / 3:  # else it is a neighbour
                 centre, reach = linear @ seen.centre + origin, (seen.box[2:] - seen.centre) * step
@@ -88,7 +91,8 @@ class Scrfd:
 
     def _decode(self, pixels: Pixels, threshold: float) -> tuple[Floats, Floats, Floats]:
         """The box, landmarks and score of each anchor that reaches `threshold`."""
-        outputs = self._network(pixels[None])
+        network = self._for_small if pixels.shape[:2] == (SMALL, SMALL) else self._for_any
+        outputs = network(pixels[None])
         if [output.shape[-1] for output in outputs] != [1] * 3 + [4] * 3 + [10] * 3:
             raise UsageError("weights: the file is not an SCRFD detector with landmarks")
         boxes, landmarks, scores = [], [], []

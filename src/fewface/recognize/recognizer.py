@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -18,10 +19,11 @@ from fewface.photos.reading import PhotoLike
 from fewface.recognize.gallery import is_named
 from fewface.recognize.model_file import Model, load_model
 from fewface.runtime.network import Hardware
-from fewface.runtime.threads import batched, map_ahead
+from fewface.runtime.threads import map_ahead, shared_out
 from fewface.runtime.weights import provide
 
 FilePath = str | os.PathLike[str]
+BYTES_A_BATCH = 6_000_000  # of files: about a tenth of a second's work
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class Recognizer:
         work = partial(
             self._identify, *self._networks(False), main_face=main_face, sightings=sightings
         )
-        batches = batched(photos, BATCH, ramp=self._hardware.threads)
+        batches = shared_out(photos, BATCH, self._hardware.threads, _cost)
         with self._one_blas_thread():
             for results in map_ahead(work, batches, self._hardware.threads):
                 yield from results
@@ -192,6 +194,13 @@ def _matches(boxes: Floats, judged: list[_Judged]) -> list[Match]:
             zip(judged, boxes.round().astype(int).tolist(), strict=True)
         )
     ]
+
+
+def _cost(photo: PhotoLike) -> float:
+    with suppress(OSError, ValueError):  # reading it will say what is wrong
+        if isinstance(photo, str | os.PathLike):
+            return Path(photo).stat().st_size / BYTES_A_BATCH
+    return 0
 
 
 def _describe(photo: PhotoLike) -> str:

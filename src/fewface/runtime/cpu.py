@@ -1,8 +1,10 @@
 """Networks run by OpenVINO, which picks bf16 by itself on the CPUs that have it."""
 
+import os
 import queue
 import threading
 from contextlib import suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +27,18 @@ class OpenVinoNetwork:
             "INFERENCE_NUM_THREADS": hardware.threads,
             "ENABLE_CPU_PINNING": False,  # parallel jobs would all pin to the same cores
         }
-        if blueprint.full_precision:
+        if blueprint.full_precision or os.environ.get("FEWFACE_FP32"):
             options["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
-        self._model = _compiled(converted(blueprint), options)
-        # Many published ONNX files are fixed to one picture at a time.
-        is_fixed = self._model.input().partial_shape[0].is_static
-        self._pieces = (1,) if is_fixed else blueprint.pieces
+        self._compile = cache(partial(_compiled, converted(blueprint), options))
+        self._wanted_pieces = blueprint.pieces
         self._idle: queue.SimpleQueue[openvino.InferRequest] = queue.SimpleQueue()
+
+    @cached_property
+    def _pieces(self) -> tuple[int, ...]:
+        with _FIRST_CALLS:  # a network that is never called is never compiled
+            # Many published ONNX files are fixed to one picture at a time.
+            is_fixed = self._compile().input().partial_shape[0].is_static
+        return (1,) if is_fixed else self._wanted_pieces
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, ...]:
         if len(pixels) in self._pieces:  # then the outputs need not have a batch axis
@@ -50,7 +57,7 @@ class OpenVinoNetwork:
             outputs = request.infer([pixels], share_inputs=True).to_tuple()
         except queue.Empty:
             with _FIRST_CALLS:
-                request = self._model.create_infer_request()
+                request = self._compile().create_infer_request()
                 outputs = request.infer([pixels], share_inputs=True).to_tuple()
         self._idle.put(request)
         return outputs
@@ -65,6 +72,6 @@ def _compiled(network: Path, options: dict[str, Any]) -> openvino.CompiledModel:
     with suppress(OSError, RuntimeError):
         return core().import_model(kept.read_bytes(), "CPU", options)
     model = core().compile_model(network, "CPU", options)
-    with suppress(OSError), atomic(kept) as partial:
-        partial.write_bytes(model.export_model().getvalue())
+    with suppress(OSError), atomic(kept) as unfinished:
+        unfinished.write_bytes(model.export_model().getvalue())
     return model

@@ -10,13 +10,27 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def batched(items: Iterable[Item], size: int, ramp: int = 0) -> Iterator[list[Item]]:
-    """With `ramp`, that many batches of 1, then of 2, 4...: a short job reaches every thread."""
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     remaining = iter(items)
-    sizes = chain(
-        (2**power for power in range(size.bit_length() - 1) for _ in range(ramp)), repeat(size)
-    )
-    while batch := list(islice(remaining, next(sizes))):
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def shared_out(
+    items: Iterable[Item], size: int, threads: int, cost: Callable[[Item], float]
+) -> Iterator[list[Item]]:
+    """Batches that keep every thread busy. They start at 1, 2, 4... items, for the sake of a short
+    job, and each ends early once its items have cost 1 in all."""
+    remaining = iter(items)
+    ramp = (2**power for power in range(size.bit_length() - 1) for _ in range(threads))
+    for most in chain(ramp, repeat(size)):
+        batch, spent = [], 0.0
+        for item in islice(remaining, most):
+            batch.append(item)
+            if (spent := spent + cost(item)) >= 1:
+                break
+        if not batch:
+            return
         yield batch
 
 
