@@ -128,7 +128,7 @@ def test_a_small_face_is_found_beside_one_that_is_huge(detector, photo, tmp_path
 
 
 def test_another_network_is_refused_as_a_detector(weights, cache):
-    with pytest.raises(UsageError, match=r"scrfd cannot run .*w600k_mbf"):
+    with pytest.raises(UsageError, match=r"weights: .*w600k_mbf"):
         pin_detector("scrfd", weights["arcface-small"], CPU)
     with pytest.raises(UsageError, match="scrfd_500m"):
         from_file(BACKBONES["arcface-small"], weights["scrfd"], "a test", CPU)

@@ -13,7 +13,7 @@ from fewface.arrays import unit
 from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import Embedder, blueprint, distances, view
 from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import same_person_distance
+from fewface.backbones.limits import measure_limits
 from fewface.backbones.pinning import from_file
 from fewface.backbones.preparation import from_network
 from fewface.backbones.registry import BACKBONES, framing_for
@@ -84,7 +84,7 @@ def test_people_are_told_apart_at_the_distance_that_the_reference_gives(pinned, 
     vectors = embedder(crops)
     apart = distances(vectors[:, None], vectors, [pinned])
     same = np.arange(6)[:, None] // 2 == np.arange(6) // 2
-    assert apart[same].max() < same_person_distance(reference, [pinned]) < apart[~same].mean()
+    assert apart[same].max() < measure_limits(reference, [pinned]).same_person < apart[~same].mean()
 
 
 def test_dlib_matches_dlib_itself(tmp_path, dlib_weights):

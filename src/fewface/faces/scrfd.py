@@ -21,7 +21,7 @@ SMALL = 160  # the side of the overview, which suits a face that fills it, and o
 FINDABLE = 12.8  # the smallest face that becomes a candidate, in the network's pixels
 CLEAR = 40  # the smallest whose landmarks a close-up does not improve
 # The least scores: to get a close-up, when seen small and when seen clearly; and to be a face.
-SMALL_CANDIDATE, CANDIDATE, FACE = 0.15, 0.35, 0.6
+SMALL_CANDIDATE, CANDIDATE, FACE = 0.1, 0.35, 0.6
 TIGHT_FACE = 0.45  # one that fills the frame lacks the hair and shoulders that a face is told by
 TIGHT = 0.6  # of the frame's size
 OVERLAP = 0.4
