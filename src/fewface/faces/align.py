@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fewface.arrays import Floats, Pixels
-from fewface.faces.detection import Detection
+from fewface.faces.detection import MIRRORED_LANDMARKS, Detection
 from fewface.faces.framing import ARCFACE_SIDE, ARCFACE_TEMPLATE, Framing
 from fewface.faces.pyramid import Pyramid, rotation
 
@@ -15,7 +15,6 @@ SIDE = 160
 # FaceNet was trained on detector boxes with a margin, squeezed into a square.
 SPAN = np.array([1.11, 1.38])
 TEMPLATE = np.array(ARCFACE_TEMPLATE) * SIDE / ARCFACE_SIDE
-MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 
 
 class Crop(NamedTuple):

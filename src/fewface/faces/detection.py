@@ -10,6 +10,8 @@ import numpy as np
 from fewface.arrays import Floats, Ints
 from fewface.faces.pyramid import Pyramid
 
+MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
+
 
 @dataclass(frozen=True)
 class Detection:

@@ -1,17 +1,18 @@
 """SCRFD (Guo et al., 2021), from InsightFace's ONNX files.
 
 A photo is seen whole at a small size, and again at the size that shows the smallest faces wanted.
-A candidate that was small or doubtful there is then looked at alone, upright and enlarged, which
-places its landmarks and decides whether it is a face.
+Each candidate is then looked at alone, upright and enlarged, which places its landmarks and, if it
+was small or doubtful, decides whether it is a face.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fewface.arrays import Floats, Pixels
 from fewface.errors import UsageError
-from fewface.faces.detection import Detection, suppress
+from fewface.faces.detection import MIRRORED_LANDMARKS, Detection, suppress
 from fewface.faces.pyramid import Pyramid, rotation
 from fewface.runtime.network import Blueprint, Hardware
 from fewface.runtime.weights import Weights
@@ -19,7 +20,7 @@ from fewface.runtime.weights import Weights
 STRIDES, ANCHORS = (8, 16, 32), 2
 SMALL = 160  # the side of the overview, which suits a face that fills it, and of a close-up
 FINDABLE = 12.8  # the smallest face that becomes a candidate, in the network's pixels
-CLEAR = 40  # the smallest whose landmarks a close-up does not improve
+CLEAR = 40  # the smallest that is taken for a face, or not, at first sight
 # The least scores: to get a close-up, when seen small and when seen clearly; and to be a face.
 SMALL_CANDIDATE, CANDIDATE, FACE = 0.1, 0.35, 0.6
 TIGHT_FACE = 0.45  # one that fills the frame lacks the hair and shoulders that a face is told by
@@ -57,7 +58,13 @@ class Scrfd:
                     clear.append(face)
                 elif face.confidence >= CANDIDATE if is_clear else face.size > smallest * 2 / 3:
                     doubtful.append(face)
-        return _distinct(clear + self.confirm(photo, _distinct(doubtful, apart_from=clear)))
+        steadied = [self._steadied(photo, face) for face in _distinct(clear)]
+        return _distinct(steadied + self.confirm(photo, _distinct(doubtful, apart_from=clear)))
+
+    def _steadied(self, photo: Pyramid, face: Detection) -> Detection:
+        """Two sightings err differently, and their mean names about a point more of hard faces."""
+        seen = self._close_up(photo, face) or face
+        return replace(face, landmarks=(face.landmarks + seen.landmarks) / 2)
 
     def _search(self, photo: Pyramid, scale: float) -> list[Detection]:
         frame = np.array([photo.width, photo.height])
@@ -78,14 +85,16 @@ class Scrfd:
     def _close_up(self, photo: Pyramid, face: Detection) -> Detection | None:
         middle = SMALL / 2  # the face takes half
         step = face.size / middle
-        linear = rotation(face.roll) * step
+        linear = rotation(face.roll) * (-step, step)  # mirrored, so that it is a second opinion
         origin = face.centre - linear @ (middle, middle)
         patch = photo.patch(np.column_stack([linear, origin]), SMALL, on_black=True)
         for seen in self.look(patch, TIGHT_FACE):
             if np.abs(seen.centre - middle).max() < middle / 3:  # else it is a neighbour
                 centre, reach = linear @ seen.centre + origin, (seen.box[2:] - seen.centre) * step
                 box = np.concatenate([centre - reach, centre + reach])
-                found = Detection(box, seen.landmarks @ linear.T + origin, seen.confidence)
+                found = Detection(
+                    box, seen.landmarks[MIRRORED_LANDMARKS] @ linear.T + origin, seen.confidence
+                )
                 return found if _is_face(found, photo) else None
         return None
 

@@ -25,8 +25,9 @@ SMALLEST_GALLERY = 100
 ORDINARY_GALLERY = 300
 # With this many strangers expected above the threshold, they are counted instead of modelled.
 COUNTABLE = 10
-# How many pairs of the user's own the reference people's spread of scores is worth.
-PRIOR_PAIRS = 20
+# How many pairs of the user's own the reference people's spread of scores is worth: as an
+# estimate, and as a reason to be sure of it.
+PRIOR_PAIRS, PRIOR_FREEDOM = 60, 10
 # Two enrolled people this much closer to each other than to anyone else are one person twice.
 TWICE_ENROLLED = 0.35
 # Where the stand-ins cannot speak for every kind of stranger, a threshold moves this share of the
@@ -66,7 +67,7 @@ class Tail(NamedTuple):
 
     def threshold(self, rate: float) -> float:
         """The score that a new wrong pair passes at `rate`, allowing for doubt about the spread."""
-        z = -stdtrit(self.evidence + PRIOR_PAIRS, rate)
+        z = -stdtrit(max(self.evidence, PRIOR_FREEDOM) + PRIOR_FREEDOM, rate)
         return float(self.start + self.spread * (z + ndtri(self.share)))
 
 
