@@ -19,7 +19,7 @@ FROM_PYTHON = (
     "import sys; from fewface import Recognizer; "
     "list(Recognizer.load(sys.argv[1]).identify_many(sys.argv[2:]))"
 )
-DEFAULTS_SHARE = 4  # InsightFace at its defaults gets this fraction of the LFW photos
+DEFAULTS_SHARE = 5  # InsightFace at its defaults gets this fraction of the LFW photos
 WITHOUT_BF16 = {"FEWFACE_FP32": "1"}  # InsightFace runs in fp32 anyway
 ROUNDS = 3
 

@@ -21,8 +21,9 @@ STRIDES, ANCHORS = (8, 16, 32), 2
 SMALL = 160  # the side of the overview, which suits a face that fills it, and of a close-up
 FINDABLE = 12.8  # the smallest face that becomes a candidate, in the network's pixels
 CLEAR = 40  # the smallest that is taken for a face, or not, at first sight
-# The least scores: to get a close-up, when seen small and when seen clearly; and to be a face.
-SMALL_CANDIDATE, CANDIDATE, FACE = 0.1, 0.35, 0.6
+# The least scores: to get a close-up, when among the smallest, when small and when seen clearly;
+# and to be a face.
+SMALLEST_CANDIDATE, SMALL_CANDIDATE, CANDIDATE, FACE = 0.1, 0.25, 0.35, 0.6
 TIGHT_FACE = 0.45  # one that fills the frame lacks the hair and shoulders that a face is told by
 TIGHT = 0.6  # of the frame's size
 OVERLAP = 0.4
@@ -51,8 +52,9 @@ class Scrfd:
     def _faces(self, photo: Pyramid, smallest: float) -> list[Detection]:
         overview, detail = SMALL / max(photo.width, photo.height), FINDABLE / smallest
         clear, doubtful = [], []
-        for scale in (overview, detail) if detail > overview else (overview,):
-            for face in self._search(photo, scale):
+        passes = (overview, SMALL_CANDIDATE), (detail, SMALLEST_CANDIDATE)
+        for scale, threshold in passes[: 1 + (detail > overview)]:
+            for face in self._search(photo, scale, threshold):
                 is_clear = face.size * scale >= CLEAR
                 if is_clear and _is_face(face, photo):
                     clear.append(face)
@@ -66,7 +68,7 @@ class Scrfd:
         seen = self._close_up(photo, face) or face
         return replace(face, landmarks=(face.landmarks + seen.landmarks) / 2)
 
-    def _search(self, photo: Pyramid, scale: float) -> list[Detection]:
+    def _search(self, photo: Pyramid, scale: float, threshold: float) -> list[Detection]:
         frame = np.array([photo.width, photo.height])
         size = np.maximum(1, (frame * scale).round()).astype(int)
         width, height = np.maximum(-(-size // STRIDES[-1]) * STRIDES[-1], SMALL)
@@ -79,7 +81,7 @@ class Scrfd:
                 (face.landmarks - corner) * frame / size,
                 face.confidence,
             )
-            for face in self.look(canvas, SMALL_CANDIDATE)
+            for face in self.look(canvas, threshold)
         ]
 
     def _close_up(self, photo: Pyramid, face: Detection) -> Detection | None:
