@@ -105,7 +105,7 @@ def test_enroll_with_no_setting_prepares_only_what_it_needs(tmp_path, weights, s
         ({"generate": {"kinds": ["hallucination"]}}, {"fairface", "lfw"}),
         ({"backbone": "convnet", "weights": None}, {"fairface", "lfw"}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_lfw_is_fetched_for_what_needs_two_photos(tmp_path, weights, sample, changes, fetched):
     done = snakemake(tmp_path, {"photos": sample / "photos", "weights": weights} | changes, "-n")

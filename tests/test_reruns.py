@@ -66,7 +66,7 @@ def rules_to_run(folder, settings, root=ROOT):
         ({"weights": {"arcface-small": __file__}}, EVERYTHING - {"detector", "align"}),
         ({"weights": {"scrfd": __file__}}, EVERYTHING - {"backbone"}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_a_setting(done, change, expected):
     assert rules_to_run(done[0], merged(done[1], change)) == expected
