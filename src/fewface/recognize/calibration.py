@@ -1,8 +1,8 @@
 """The thresholds under which a face is "unknown" and a pair is "different".
 
-Two groups stand in for strangers: the reference people, and each enrolled person as a stranger to
-the rest. The first is large, but only the second looks like the user's own photos. Each gives a
-threshold, and the stricter one is used.
+The reference people stand in for strangers, to the enrolled and to some of themselves, and so does
+each enrolled person to the rest. The reference is large, but only the enrolled look like the user's
+own photos. Each gives a threshold, and the strictest is used.
 """
 
 from dataclasses import replace

@@ -8,7 +8,7 @@ import jinja2
 from fewface.files import atomic
 from fewface.recognize.enrolment import Shards
 from fewface.report.figures import curves
-from fewface.report.pictures import enrolled_faces, kept_variants
+from fewface.report.pictures import enrolled_faces, variant_pictures
 from fewface.tables import read_column
 
 MOST_LISTED = 500
@@ -54,7 +54,7 @@ def write_report(path: Path, metrics: dict[str, Any], enrolled: Shards) -> None:
         faces=faces,
         faces_shown=sum(map(len, faces.values())),
         unpictured=[name for name in enrolled.photos.names if name not in faces],
-        kept=kept_variants(enrolled),
+        kept=variant_pictures(enrolled),
         plots=_plots(metrics),
     )
 

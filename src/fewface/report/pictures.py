@@ -30,7 +30,7 @@ def enrolled_faces(enrolled: Shards, wanted: Iterable[str]) -> dict[str, list[di
     return {name: faces[name] for name in photos.names if name in faces}
 
 
-def kept_variants(enrolled: Shards) -> dict[str, list[dict[str, Any]]]:
+def variant_pictures(enrolled: Shards) -> dict[str, list[dict[str, Any]]]:
     """Those of each person's first photo, for as many people as there is room for."""
     photos = enrolled.photos
     first_keys = read_column(enrolled.embeddings, "key")[photos.rows[photos.ordinals() == 0]]
