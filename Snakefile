@@ -1,28 +1,39 @@
+import copyreg
+import os
+
 from snakemake.utils import min_version
 
-from fewface.workflow.plan import plan_or_exit
-from fewface.workflow.summary import summarise
+from fewface.config import load_config
+from fewface.errors import exit_on_error
+from fewface.files import as_path
+from fewface.report.summary import summarise
+from fewface.workflow import forgetting, hooks
+from fewface.workflow.photo_sets import PLAN
 
 min_version("9.10")
 
-# config.yaml holds the defaults. The plan validates them with any overrides, and works out each
-# step's inputs, its slice of the config, and the fingerprint in its output's name.
-plan = plan_or_exit(config)
-config.update(plan.for_every_job())
+# config.yaml holds the defaults. Rules read `settings`, and jobs get the same as `config`.
+with exit_on_error():
+    settings = load_config(config)
+config = settings.model_dump(mode="json")
+
+copyreg.pickle(type(Path()), lambda path: (as_path, (str(path),)))  # for --sdm conda
+if workflow.is_main_process:
+    os.environ |= {PLAN: "{}", hooks.FORCED: "[]"}
+
+
+envvars:
+    PLAN,
+    hooks.FORCED,
 
 
 report: "rules/captions/workflow.rst"
 
 
 wildcard_constraints:
-    step=r"[^/]+",
-
-
-rule all:
-    input:
-        plan.targets,
-        plan.results,
-    default_target: True
+    arm=rf"({settings.experiment})(\+[^/+]+)*",
+    photos="photos|test|reference|repeated|celeba|vae_photos|bare_photos|covered_photos",
+    shard=r"\d+of\d+",
 
 
 include: "rules/common.smk"
@@ -35,14 +46,34 @@ include: "rules/attribute_vectors.smk"
 include: "rules/generate.smk"
 include: "rules/verify.smk"
 include: "rules/finetune.smk"
-include: f"rules/experiments/{plan.config.experiment}.smk"
+include: f"rules/experiments/{settings.experiment}.smk"
 
 
-# With nothing to do there is no `onsuccess`, yet an abandoned run may have left faces behind.
-if workflow.is_main_process and not workflow.output_settings.dryrun and plan.is_complete():
-    plan.sweep()
+rule forget:
+    """Start a run, and so `onstart`, when a removed person is only in tables that none needs."""
+    output:
+        temp(touch("results/stages/forgotten")),
+
+
+rule all:
+    input:
+        PUBLISHED,
+        branch(removed_elsewhere, rules.forget.output),
+    default_target: True
+
+
+onstart:
+    if not workflow.touch:
+        forgetting.forget_removed(workflow, filter(None, [settings.reference, settings.vae_photos]))
+    hooks.announce_forced(workflow)
+    hooks.mark_unfinished(workflow)
+
+
+onerror:
+    hooks.mark_unfinished(workflow)
 
 
 onsuccess:
-    plan.sweep()
-    print(summarise(plan.config))
+    if not workflow.touch:
+        forgetting.drop_superseded(workflow)
+    print(summarise(settings.experiment))

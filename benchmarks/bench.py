@@ -6,18 +6,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fewface.config import WORKFLOW, load_config, read_yaml
-from fewface.files import digest, read_json, write_json
+from fewface.config import load_config, read_yaml
+from fewface.files import WORKFLOW, digest, read_json, write_json
 from fewface.recognize.enrolment import Shards
-from fewface.workflow.graph import Step
-from fewface.workflow.plan import Plan
+from fewface.schema import Config
 
 FEWFACE = (sys.executable, "-m", "fewface")
 
@@ -57,13 +55,13 @@ class Bench:
     def settings(self, whole_chain: bool = False, **more: Any) -> dict[str, Any]:
         """Those of `fewface enroll`, or with `whole_chain` those of plain `snakemake`."""
         (recogniser,), (detector,) = (self.weights.glob(p) for p in ("w600k*.onnx", "*500m*.onnx"))
-        given = {
+        sources = {
             "lfw": str(self.lfw),
             "fairface": str(self.data / "fairface" / "reference"),
             "weights": {"arcface-small": str(recogniser), "scrfd": str(detector)},
         }
         everyday = {} if whole_chain else read_yaml(WORKFLOW / "configs" / "everyday.yaml")
-        return everyday | given | more
+        return everyday | sources | more
 
     def on_facenet(self) -> dict[str, Any]:
         return {"backbone": "facenet-casia", "weights": str(self.facenet)}
@@ -79,9 +77,7 @@ class Bench:
 
     def run(self, name: str, **settings: Any) -> "Run":
         timed(self.workflow(name, **settings))
-        with chdir(self.work / name):
-            plan = Plan(load_config(self.settings(**settings)))
-        return Run(self.work / name, plan)
+        return Run(self.work / name, load_config(self.settings(**settings)))
 
     def lfw_open(self) -> "Run":
         return self.run("lfw-open", protocol="lfw-open")
@@ -105,7 +101,7 @@ class Bench:
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    plan: Plan
+    config: Config
 
     @property
     def model(self) -> Path:
@@ -115,13 +111,19 @@ class Run:
     def metrics(self) -> dict[str, Any]:
         return read_json(self.folder / "results" / "metrics.json")
 
-    def paths(self, name: str, step: Step | None = None) -> list[Path]:
-        """The inputs of a step, by default of the evaluation."""
-        inputs = (step or self.plan.only("evaluate")).inputs
-        return [self.folder / path for path in inputs.get(name, [])]
+    @property
+    def stages(self) -> Path:
+        return self.folder / "results" / "stages" / "recognizer"
 
-    def shards(self, prefix: str = "") -> Shards:
-        return Shards(*(self.paths(prefix + name) for name in Shards.__match_args__))
+    def shards(self, photos: str = "photos") -> Shards:
+        def tables(rule: str) -> list[Path]:
+            found = self.stages.glob(f"{rule}/{photos}-*.h5")
+            return sorted(found, key=lambda path: (len(path.name), path.name))
+
+        choices = [self.stages / "choices.h5"] if photos == "photos" else []
+        return Shards(
+            tables("align"), tables("embed"), choices, tables("generate"), tables("verify")
+        )
 
 
 def timed(command: Sequence[object], **environment: str) -> tuple[float, float]:

@@ -45,12 +45,12 @@ class Collection:
     def __init__(self, bench: Bench, run: Run, peer_size: int | None = 0) -> None:
         """Without a `peer_size`, InsightFace is left out."""
         self._bench, self._run, self._peer_size = bench, run, peer_size
-        self._model, self._head = load_model(run.model), load_record(run.paths("head")[0], Head)
+        self._model, self._head = load_model(run.model), load_record(run.stages / "head.h5", Head)
         enrolled = run.shards()
         self._enrolled, self._variants = enrolled.photos, Variants.join(enrolled.kept())
         self._place_enrolled = _places(enrolled)
         # As a probe, a photo is judged by its main face.
-        both = (enrolled, run.shards("test_"))
+        both = (enrolled, run.shards("test"))
         tested = Shards(
             *([p for each in both for p in getattr(each, k)] for k in ("faces", "embeddings"))
         )
@@ -82,7 +82,7 @@ class Collection:
         photos = Embedded(list(map(str, present)), people, self._enrolled.vectors[places], places)
         variants = self._variants.of(np.sort(places))
         variants = variants._replace(photos=np.argsort(places)[variants.photos])
-        gallery = finetune(self._head, photos, [variants], self._run.plan.config.finetune)
+        gallery = finetune(self._head, photos, [variants], self._run.config.finetune)
         calibration = Evidence.gather(gallery).calibrate(rate, self._model.calibration.caution)
 
         rows = np.array([self._place_tested.get(_real(file), -1) for file in files])

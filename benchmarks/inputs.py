@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from fewface.arrays import Pixels
-from fewface.evaluate.protocols import split_lfw
+from fewface.evaluate.protocols import LfwProtocol
 from fewface.photos.listing import list_people
 from fewface.photos.reading import read
 
@@ -16,7 +16,7 @@ LFW_FACE_WIDTH = 92  # about that of a detected box in its 250×250 photos
 
 
 def role(lfw: Path, name: str) -> list[str]:
-    return [photo.path for photo in split_lfw(list_people(lfw), "lfw-open")[name]]
+    return [photo.path for photo in LfwProtocol("lfw-open").roles(list_people(lfw))[name]]
 
 
 def large_photos(folder: Path, files: Sequence[str]) -> list[str]:

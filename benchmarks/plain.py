@@ -13,23 +13,23 @@ from torch.nn import functional
 
 from benchmarks.bench import Run
 from fewface.arrays import unit
-from fewface.augment.generation import Tools, generate_variants, load_makers
+from fewface.augment.generation import Generators, generate_variants, load_makers
 from fewface.augment.vae import DoublingConv, Vae, shrink
 from fewface.augment.vae_training import kl_divergence, train_vae
 from fewface.augment.verification import verify_variants
 from fewface.backbones import training_loop
 from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import blueprint, view
-from fewface.backbones.limits import Limits
 from fewface.backbones.registry import framing_for
-from fewface.backbones.training_loop import as_images
 from fewface.config import load_config
 from fewface.faces.face_table import main_rows, read_crops
+from fewface.recognize.limits import Limits
 from fewface.recognize.model_file import load_model
 from fewface.records import load_record
 from fewface.runtime.network import Hardware
 from fewface.runtime.pytorch import TorchNetwork
-from fewface.tables import read_column
+from fewface.runtime.training_loop import as_images
+from fewface.tables import Method, read_column
 
 STEPS, FACES, PLAIN_FACES = 30, 200, 15
 
@@ -49,7 +49,7 @@ def _doubled(conv: nn.Conv2d, x: Tensor) -> Tensor:
 def vae_step(run: Run) -> tuple[float, float]:
     settings, device = load_config().train_vae, Hardware.choose().device
     (pinned,) = load_model(run.model).pinned()
-    tables = run.paths("faces")
+    tables = run.shards().faces
     faces = shrink(np.stack([crop.pixels for crop in read_crops(tables, main_rows(tables)[:256])]))
 
     def ours(steps: int) -> None:
@@ -84,12 +84,11 @@ def vae_step(run: Run) -> tuple[float, float]:
 def variants(run: Run) -> tuple[float, float]:
     config, hardware = load_config(), Hardware.choose()
     backbones = load_model(run.model).pinned()
-    faces, embeddings = run.paths("faces")[0], run.paths("embeddings")[0]
-    generation = run.plan.making(run.plan.only("evaluate").inputs["variants"][0])
-    tools = Tools(*(run.paths(name, generation) for name in Tools._fields))
-    limits = load_record(run.plan.only("limits").path, Limits)
+    faces, embeddings = run.shards().faces[0], run.shards().embeddings[0]
+    generators = Generators(run.stages / "vae.pt", run.stages / "attributes.h5")
+    limits = load_record(run.stages / "limits.h5", Limits)
     check, entry = config.verify.or_within(limits.same_person), backbones[0].backbone
-    rows, per_face = main_rows([faces])[:FACES], config.hallucination.per_face
+    rows = main_rows([faces])[:FACES]
 
     def ours() -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -97,20 +96,21 @@ def variants(run: Run) -> tuple[float, float]:
             generate_variants(
                 faces,
                 embeddings,
-                rows,
-                tools,
-                backbones,
-                config.generate,
-                per_face,
-                0,
                 made,
-                "",
-                hardware,
+                rows=rows,
+                generators=generators,
+                backbones=backbones,
+                settings=config.generate,
+                seed=0,
+                method=Method(""),
+                hardware=hardware,
             )
-            verify_variants(made, embeddings, backbones, check, Path(folder, "verified"))
+            verify_variants(
+                made, embeddings, Path(folder, "kept"), backbones=backbones, settings=check
+            )
 
     network = TorchNetwork(blueprint(backbones[0]), hardware.device, half=False)
-    makers = load_makers(tools, config.generate, per_face, backbones, hardware.device)
+    makers = load_makers(generators, config.generate, backbones, hardware.device)
     vectors, random = read_column([embeddings], "vector"), np.random.default_rng(0)
 
     @torch.inference_mode()

@@ -156,7 +156,7 @@ def many_people(bench: Bench) -> None:
 
 
 def synthetic(bench: Bench) -> None:
-    head = bench.lfw_open().paths("head")[0]
+    head = bench.lfw_open().stages / "head.h5"
     _, memory = timed([sys.executable, scale.__file__, head, bench.work / "scale.json"])
     print_table("Synthetic people", [read_json(bench.work / "scale.json") | {"GB": memory}])
 

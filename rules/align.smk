@@ -1,21 +1,23 @@
+MOST_FACES = 64  # in a photo that is enrolled from
+
+
 rule detector:
-    """Check the detector's weights, and keep them in the cache by checksum."""
-    input:
-        download=plan.needs("detector", "download"),
+    """Download or check the detector's weights, and keep them in the cache by checksum."""
     output:
-        update("{root}/detector/{step}.json"),
+        record="results/stages/{arm}/detector.json",
+    params:
+        settings=setting(
+            entry=lambda w: DETECTORS[config_of(w).detector_name],
+            weights=lambda w: weights_of(w, DETECTORS[config_of(w).detector_name]),
+        ),
+        code=code_of("detector"),
     log:
-        "{root}/logs/detector/{step}.log",
-    benchmark:
-        "{root}/logs/detector/{step}.tsv"
+        "results/stages/{arm}/logs/detector.log",
+    localrule: True
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("detector"),
+        **growing(mem_mb=1000, runtime=60),
     script:
         "../workflow_scripts/detector.py"
 
@@ -23,22 +25,28 @@ rule detector:
 rule align:
     """Find, straighten and crop the faces in one shard of photos."""
     input:
-        download=plan.needs("align", "download"),
-        detector=plan.needs("align", "detector"),
+        download=lambda w: expand(
+            rules.fetch.output.receipt, dataset=shard_of(w).photo_set.dataset or []
+        ),
+        detector=shared(rules.detector.output.record),
     output:
-        update("{root}/align/{step}.h5"),
+        table=update("results/stages/{arm}/align/{photos}-{shard}.h5"),
+    params:
+        photos=shard_of,
+        settings=setting(
+            "framing",
+            "private",
+            most_faces=lambda w: MOST_FACES if w.photos == "photos" and config_of(w).chooses else 1,
+        ),
+        cache=in_cache(),
+        code=code_of("align"),
     log:
-        "{root}/logs/align/{step}.log",
-    benchmark:
-        "{root}/logs/align/{step}.tsv"
+        "results/stages/{arm}/logs/align/{photos}-{shard}.log",
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(60),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("align"),
+        **growing(mem_mb=3000, runtime=60),
+        gpu=GPU,
     script:
         "../workflow_scripts/align.py"

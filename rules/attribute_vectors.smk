@@ -1,22 +1,26 @@
+from fewface.photos import celeba
+
+
 rule attribute_vectors:
     """Find each attribute's direction in the VAE's latent space."""
     input:
-        faces=plan.needs("attribute_vectors", "faces"),
-        vae=plan.needs("attribute_vectors", "vae"),
+        faces=shards(
+            rules.align.output.table, lambda config: ["celeba" if config.celeba else "reference"]
+        ),
+        vae=shared(rules.train_vae.output.weights),
     output:
-        update("{root}/attribute_vectors/{step}.h5"),
+        record="results/stages/{arm}/attributes.h5",
+    params:
+        labels=lambda w: (own := config_of(w).celeba) and with_checksum(celeba.locate(own)[0]),
+        cache=in_cache("celeba"),
+        code=code_of("attribute_vectors"),
     log:
-        "{root}/logs/attribute_vectors/{step}.log",
-    benchmark:
-        "{root}/logs/attribute_vectors/{step}.tsv"
+        "results/stages/{arm}/logs/attribute_vectors.log",
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(20),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("attribute_vectors"),
+        **growing(mem_mb=3000, runtime=20),
+        gpu=GPU,
     script:
         "../workflow_scripts/attribute_vectors.py"

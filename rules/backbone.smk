@@ -1,45 +1,50 @@
+wildcard_constraints:
+    backbone="|".join(BACKBONES),
+
+
 rule backbone:
-    """Check pretrained weights, and keep them in the cache by checksum."""
-    input:
-        download=plan.needs("backbone", "download"),
+    """Download or check pretrained weights, and keep them in the cache by checksum."""
     output:
-        update("{root}/backbone/{step}.json"),
+        record="results/stages/{arm}/backbone/{backbone}.json",
+    params:
+        settings=setting(
+            entry=lambda w: config_of(w).entry(w.backbone),
+            weights=lambda w: weights_of(w, BACKBONES[w.backbone]),
+        ),
+        code=code_of("backbone"),
     log:
-        "{root}/logs/backbone/{step}.log",
-    benchmark:
-        "{root}/logs/backbone/{step}.tsv"
+        "results/stages/{arm}/logs/backbone/{backbone}.log",
+    localrule: True
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
-    params:
-        given=plan.arguments("backbone"),
+        **growing(mem_mb=2000, runtime=60),
     script:
         "../workflow_scripts/backbone.py"
 
 
 rule train_backbone:
-    """Train a ResNet from scratch on the reference people."""
+    """Train a network from scratch on the reference people."""
     input:
-        faces=plan.needs("train_backbone", "faces"),
+        faces=shards(rules.align.output.table, "repeated"),
     output:
-        update("{root}/train_backbone/{step}.json"),
+        record="results/stages/{arm}/train_backbone/{backbone}.json",
+        weights="results/stages/{arm}/train_backbone/{backbone}.pt",
+    params:
+        settings=setting(
+            "train_backbone", "framing", "seed", entry=lambda w: config_of(w).entry(w.backbone)
+        ),
+        cache=in_cache("repeated"),
+        code=code_of("train_backbone"),
     log:
-        "{root}/logs/train_backbone/{step}.log",
-    benchmark:
-        "{root}/logs/train_backbone/{step}.tsv"
+        "results/stages/{arm}/logs/train_backbone/{backbone}.log",
     priority: 1  # long, and much waits for it
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(120),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("train_backbone"),
+        **growing(mem_mb=4000, runtime=120),
+        gpu=GPU,
     script:
         "../workflow_scripts/train_backbone.py"
 
@@ -47,22 +52,22 @@ rule train_backbone:
 rule triplet:
     """Fine-tune a backbone on the reference people with triplet loss."""
     input:
-        start=plan.needs("triplet", "start"),
-        faces=plan.needs("triplet", "faces"),
+        backbones=backbones(1, tuned=False),
+        faces=shards(rules.align.output.table, "repeated"),
     output:
-        update("{root}/triplet/{step}.json"),
+        record="results/stages/{arm}/triplet/{backbone}.json",
+        weights="results/stages/{arm}/triplet/{backbone}.pt",
+    params:
+        settings=setting("triplet", "framing", "seed"),
+        cache=in_cache("repeated"),
+        code=code_of("triplet"),
     log:
-        "{root}/logs/triplet/{step}.log",
-    benchmark:
-        "{root}/logs/triplet/{step}.tsv"
+        "results/stages/{arm}/logs/triplet/{backbone}.log",
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(6000),
-        runtime=growing(120),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("triplet"),
+        **growing(mem_mb=6000, runtime=120),
+        gpu=GPU,
     script:
         "../workflow_scripts/triplet.py"

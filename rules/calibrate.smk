@@ -1,28 +1,25 @@
 rule calibrate:
     """Set the thresholds, and write the model. The last good one stays if this fails."""
     input:
-        faces=plan.needs("calibrate", "faces"),
-        embeddings=plan.needs("calibrate", "embeddings"),
-        choices=plan.needs("calibrate", "choices"),
-        gallery=plan.needs("calibrate", "gallery"),
-        head=plan.needs("calibrate", "head"),
-        detector=plan.needs("calibrate", "detector"),
-        backbones=plan.needs("calibrate", "backbones"),
-        stale=plan.if_stale("calibrate"),
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        choices=shared(rules.choose.output.table),
+        gallery=shared(rules.finetune.output.gallery),
+        head=shared(rules.pretrain.output.head),
+        detector=shared(rules.detector.output.record),
+        backbones=backbones(),
     output:
-        plan.only("calibrate").path,
         model=update("results/model.h5"),
+        notes="results/stages/recognizer/calibration.json",
+    params:
+        settings=setting("false_accept_rate", "reference_kind"),
+        code=code_of("calibrate"),
     log:
-        plan.only("calibrate").log(".log"),
-    benchmark:
-        plan.only("calibrate").log(".tsv")
+        "results/stages/recognizer/logs/calibrate.log",
     conda:
         "../envs/fewface.yaml"
     threads: 4
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(30),
-    params:
-        given=plan.arguments("calibrate"),
+        **growing(mem_mb=4000, runtime=30),
     script:
         "../workflow_scripts/calibrate.py"

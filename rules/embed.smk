@@ -1,23 +1,21 @@
 rule embed:
     """Turn each crop into a unit vector."""
     input:
-        faces=plan.needs("embed", "faces"),
-        backbones=plan.needs("embed", "backbones"),
+        faces=shared(rules.align.output.table),
+        backbones=backbones(),
     output:
-        update("{root}/embed/{step}.h5"),
+        table=update("results/stages/{arm}/embed/{photos}-{shard}.h5"),
+    params:
+        cache=in_cache(),
+        code=code_of("embed"),
     log:
-        "{root}/logs/embed/{step}.log",
-    benchmark:
-        "{root}/logs/embed/{step}.tsv"
+        "results/stages/{arm}/logs/embed/{photos}-{shard}.log",
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("embed"),
+        **growing(mem_mb=2000, runtime=60),
+        gpu=GPU,
     script:
         "../workflow_scripts/embed.py"
 
@@ -25,23 +23,20 @@ rule embed:
 rule limits:
     """Measure on the reference people how alike the faces of one person must be."""
     input:
-        faces=plan.needs("limits", "faces"),
-        embeddings=plan.needs("limits", "embeddings"),
-        backbones=plan.needs("limits", "backbones"),
+        faces=shards(rules.align.output.table, "reference"),
+        embeddings=shards(rules.embed.output.table, "reference"),
+        backbones=backbones(),
     output:
-        update("{root}/limits/{step}.h5"),
+        record="results/stages/{arm}/limits.h5",
+    params:
+        cache=in_cache("reference"),
+        code=code_of("limits"),
     log:
-        "{root}/logs/limits/{step}.log",
-    benchmark:
-        "{root}/logs/limits/{step}.tsv"
+        "results/stages/{arm}/logs/limits.log",
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("limits"),
+        **growing(mem_mb=1000, runtime=10),
     script:
         "../workflow_scripts/limits.py"
 
@@ -49,24 +44,18 @@ rule limits:
 rule choose:
     """Decide which face in each enrolled photo is its person's."""
     input:
-        faces=plan.needs("choose", "faces"),
-        embeddings=plan.needs("choose", "embeddings"),
-        all_faces=plan.needs("choose", "all_faces"),
-        all_embeddings=plan.needs("choose", "all_embeddings"),
-        limits=plan.needs("choose", "limits"),
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        limits=shared(rules.limits.output.record),
     output:
-        update("{root}/choose/{step}.h5"),
+        table="results/stages/{arm}/choices.h5",
+    params:
+        code=code_of("choose"),
     log:
-        "{root}/logs/choose/{step}.log",
-    benchmark:
-        "{root}/logs/choose/{step}.tsv"
+        "results/stages/{arm}/logs/choose.log",
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("choose"),
+        **growing(mem_mb=2000, runtime=20),
     script:
         "../workflow_scripts/choose.py"

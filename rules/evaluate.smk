@@ -1,35 +1,48 @@
+from fewface.photos.datasets import LFW_PAIRS
+from fewface.photos.listing import list_names
+from fewface.workflow.photo_sets import lfw_pairs
+
+BASE = arms.config("recognizer")
+PAIRS, IS_TESTED = lfw_pairs(BASE), bool(photo_set(BASE, "test"))
+FETCHES_PAIRS = PAIRS == LFW_PAIRS.path
+# A test photo must be none of those that the model was made from.
+LEARNT_FROM = ["reference", "repeated"] if PAIRS or BASE.learns_from_repeated else ["reference"]
+
+
 rule evaluate:
     """Score the model on the test photos, beside the plain cosine baseline."""
     input:
-        model="results/model.h5",
-        notes=plan.needs("evaluate", "notes"),
-        head=plan.needs("evaluate", "head"),
-        faces=plan.needs("evaluate", "faces"),
-        embeddings=plan.needs("evaluate", "embeddings"),
-        choices=plan.needs("evaluate", "choices"),
-        variants=plan.needs("evaluate", "variants"),
-        verified=plan.needs("evaluate", "verified"),
-        test_faces=plan.needs("evaluate", "test_faces"),
-        test_embeddings=plan.needs("evaluate", "test_embeddings"),
-        reference_faces=plan.needs("evaluate", "reference_faces"),
-        reference_embeddings=plan.needs("evaluate", "reference_embeddings"),
-        vae_faces=plan.needs("evaluate", "vae_faces"),
-        download=plan.needs("evaluate", "download"),
-        stale=plan.if_stale("evaluate"),
+        model=rules.calibrate.output.model,
+        notes=rules.calibrate.output.notes,
+        head=shared(rules.pretrain.output.head),
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        choices=shared(rules.choose.output.table),
+        variants=shards(rules.generate.output.table, "photos"),
+        verified=shards(rules.verify.output.table, "photos"),
+        test_faces=shards(rules.align.output.table, "test"),
+        test_embeddings=shards(rules.embed.output.table, "test"),
+        reference_faces=branch(IS_TESTED, shards(rules.align.output.table, *LEARNT_FROM)),
+        reference_embeddings=branch(IS_TESTED, shards(rules.embed.output.table, *LEARNT_FROM)),
+        vae_faces=branch(
+            IS_TESTED and BASE.generates(*FROM_VAE),
+            shards(rules.align.output.table, vae_sets),
+        ),
+        download=expand(rules.fetch.output.receipt, dataset="pairs" if FETCHES_PAIRS else []),
     output:
-        plan.only("evaluate").path,
         metrics=report("results/metrics.json", caption="captions/metrics.rst"),
+    params:
+        settings=setting("evaluate.shots", "finetune", "protocol"),
+        pairs=lambda w: PAIRS and ((PAIRS, None) if FETCHES_PAIRS else with_checksum(PAIRS)),
+        # Folders with no photo are reported too. No name may reach Snakemake's records.
+        folders=lambda w: (own := BASE.photos) and planned(own, lambda: digest(list_names(own))),
+        code=code_of("evaluate"),
     log:
-        plan.only("evaluate").log(".log"),
-    benchmark:
-        plan.only("evaluate").log(".tsv")
+        "results/stages/recognizer/logs/evaluate.log",
     conda:
         "../envs/fewface.yaml"
     threads: 4
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(30),
-    params:
-        given=plan.arguments("evaluate"),
+        **growing(mem_mb=4000, runtime=30),
     script:
         "../workflow_scripts/evaluate.py"

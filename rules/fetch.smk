@@ -1,42 +1,15 @@
 rule fetch:
-    """Download on the submitting host: compute nodes often have no network."""
+    """Download a public dataset into the cache, on the submitting host: nodes may be offline."""
     output:
-        update(plan.cache / "downloads" / "{step}"),
+        receipt="results/stages/fetch/{dataset,fairface|lfw|pairs|sample}.txt",
+    params:
+        code=code_of("fetch"),
     log:
-        "results/stages/logs/fetch/{step}.log",
-    benchmark:
-        "results/stages/logs/fetch/{step}.tsv"
+        "results/stages/fetch/{dataset}.log",
     localrule: True
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=500,
-        runtime=60,
-    params:
-        given=plan.arguments("fetch"),
+        **growing(mem_mb=500, runtime=60),
     script:
         "../workflow_scripts/fetch.py"
-
-
-rule unpack:
-    """Unpack FairFace, LFW or the sample."""
-    input:
-        archive=plan.needs("unpack", "archive"),
-    output:
-        update(plan.cache / "photos" / "{step}" / ".unpacked"),
-    log:
-        "results/stages/logs/unpack/{step}.log",
-    benchmark:
-        "results/stages/logs/unpack/{step}.tsv"
-    localrule: True
-    conda:
-        "../envs/fewface.yaml"
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=60,
-    params:
-        given=plan.arguments("unpack"),
-    script:
-        "../workflow_scripts/unpack.py"

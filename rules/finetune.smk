@@ -1,25 +1,36 @@
+# Covers on one photo of each reference person. No other setting of `generate` applies to them.
+for kinds in (("eyes",), ("mouth",), COVERS):
+    covers = dict.fromkeys(dict(settings.generate)) | {"kinds": kinds, "picture_side": 0}
+    OVERLAYS["-".join(["covered", *kinds])] = {"generate": covers, "first_photos": (1, None)}
+
+
 rule pretrain:
     """Fit the head to the reference people."""
     input:
-        faces=plan.needs("pretrain", "faces"),
-        embeddings=plan.needs("pretrain", "embeddings"),
-        variants=plan.needs("pretrain", "variants"),
-        verified=plan.needs("pretrain", "verified"),
-        backbones=plan.needs("pretrain", "backbones"),
+        faces=shards(rules.align.output.table, "reference"),
+        embeddings=shards(rules.embed.output.table, "reference"),
+        variants=branch(
+            generates(*COVERS),
+            shards(rules.generate.output.table, "reference", arm=covered),
+        ),
+        verified=branch(
+            generates(*COVERS),
+            shards(rules.verify.output.table, "reference", arm=covered),
+        ),
+        backbones=backbones(),
     output:
-        update("{root}/pretrain/{step}.h5"),
+        head="results/stages/{arm}/head.h5",
+    params:
+        settings=setting("finetune.whitening"),
+        cache=in_cache("reference"),
+        code=code_of("pretrain"),
     log:
-        "{root}/logs/pretrain/{step}.log",
-    benchmark:
-        "{root}/logs/pretrain/{step}.tsv"
+        "results/stages/{arm}/logs/pretrain.log",
     conda:
         "../envs/fewface.yaml"
     threads: 4
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("pretrain"),
+        **growing(mem_mb=2000, runtime=10),
     script:
         "../workflow_scripts/pretrain.py"
 
@@ -27,25 +38,23 @@ rule pretrain:
 rule finetune:
     """Add the enrolled people to the head, from their photos and kept variants."""
     input:
-        faces=plan.needs("finetune", "faces"),
-        embeddings=plan.needs("finetune", "embeddings"),
-        choices=plan.needs("finetune", "choices"),
-        variants=plan.needs("finetune", "variants"),
-        verified=plan.needs("finetune", "verified"),
-        head=plan.needs("finetune", "head"),
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        choices=shared(rules.choose.output.table),
+        variants=shards(rules.generate.output.table, "photos"),
+        verified=shards(rules.verify.output.table, "photos"),
+        head=shared(rules.pretrain.output.head),
     output:
-        update("{root}/finetune/{step}.h5"),
+        gallery="results/stages/{arm}/gallery.h5",
+    params:
+        settings=setting("finetune"),
+        code=code_of("finetune"),
     log:
-        "{root}/logs/finetune/{step}.log",
-    benchmark:
-        "{root}/logs/finetune/{step}.tsv"
+        "results/stages/{arm}/logs/finetune.log",
     conda:
         "../envs/fewface.yaml"
     threads: 4
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(30),
-    params:
-        given=plan.arguments("finetune"),
+        **growing(mem_mb=4000, runtime=30),
     script:
         "../workflow_scripts/finetune.py"

@@ -1,54 +1,63 @@
-rule generate:
-    """Make variants of each face, and embed them."""
-    input:
-        faces=plan.needs("generate", "faces"),
-        embeddings=plan.needs("generate", "embeddings"),
-        choices=plan.needs("generate", "choices"),
-        backbones=plan.needs("generate", "backbones"),
-        vae=plan.needs("generate", "vae"),
-        attributes=plan.needs("generate", "attributes"),
-        reference_faces=plan.needs("generate", "reference_faces"),
-        reference_embeddings=plan.needs("generate", "reference_embeddings"),
-        hallucinator=plan.needs("generate", "hallucinator"),
-    output:
-        update("{root}/generate/{step}.h5"),
-    log:
-        "{root}/logs/generate/{step}.log",
-    benchmark:
-        "{root}/logs/generate/{step}.tsv"
-    conda:
-        "../envs/fewface.yaml"
-    threads: plan.config.threads
-    resources:
-        mem_mb=growing(3000),
-        runtime=growing(120),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("generate"),
-    script:
-        "../workflow_scripts/generate.py"
-
-
 rule train_hallucinator:
     """Learn to carry the reference people's variations over to a new embedding."""
     input:
-        faces=plan.needs("train_hallucinator", "faces"),
-        embeddings=plan.needs("train_hallucinator", "embeddings"),
-        backbones=plan.needs("train_hallucinator", "backbones"),
+        faces=shards(rules.align.output.table, "repeated"),
+        embeddings=shards(rules.embed.output.table, "repeated"),
     output:
-        update("{root}/train_hallucinator/{step}.h5"),
+        record="results/stages/{arm}/hallucinator.h5",
+    params:
+        settings=setting("hallucination", "seed", without=["hallucination.per_face"]),
+        cache=in_cache("repeated"),
+        code=code_of("train_hallucinator"),
     log:
-        "{root}/logs/train_hallucinator/{step}.log",
-    benchmark:
-        "{root}/logs/train_hallucinator/{step}.tsv"
+        "results/stages/{arm}/logs/train_hallucinator.log",
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(20),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("train_hallucinator"),
+        **growing(mem_mb=3000, runtime=20),
+        gpu=GPU,
     script:
         "../workflow_scripts/train_hallucinator.py"
+
+
+rule generate:
+    """Make variants of each face, and embed them."""
+    input:
+        faces=shared(rules.align.output.table),
+        embeddings=shared(rules.embed.output.table),
+        choices=branch(lambda w: not config_of(w).first_photos, shared(rules.choose.output.table)),
+        backbones=backbones(),
+        vae=branch(generates(*FROM_VAE), shared(rules.train_vae.output.weights, arm=vae_arm)),
+        attributes=branch(
+            generates(*FROM_VAE),
+            shared(rules.attribute_vectors.output.record, arm=vae_arm),
+        ),
+        reference_faces=branch(
+            generates("boundary"),
+            shards(rules.align.output.table, "reference"),
+        ),
+        reference_embeddings=branch(
+            generates("boundary"),
+            shards(rules.embed.output.table, "reference"),
+        ),
+        hallucinator=branch(
+            generates("hallucination"),
+            shared(rules.train_hallucinator.output.record),
+        ),
+    output:
+        table=update("results/stages/{arm}/generate/{photos}-{shard}.h5"),
+    params:
+        settings=setting("generate", "first_photos", "hallucinations", "seed"),
+        cache=in_cache(),
+        code=code_of("generate"),
+    log:
+        "results/stages/{arm}/logs/generate/{photos}-{shard}.log",
+    conda:
+        "../envs/fewface.yaml"
+    threads: settings.threads
+    resources:
+        **growing(mem_mb=3000, runtime=120),
+        gpu=GPU,
+    script:
+        "../workflow_scripts/generate.py"

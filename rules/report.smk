@@ -1,29 +1,22 @@
 rule report:
     """One page that says who is enrolled and how well it works."""
     input:
-        metrics="results/metrics.json",
-        evaluated=plan.needs("report", "evaluated"),
-        faces=plan.needs("report", "faces"),
-        embeddings=plan.needs("report", "embeddings"),
-        choices=plan.needs("report", "choices"),
-        variants=plan.needs("report", "variants"),
-        verified=plan.needs("report", "verified"),
-        stale=plan.if_stale("report"),
+        metrics=rules.evaluate.output.metrics,
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        choices=shared(rules.choose.output.table),
+        variants=shards(rules.generate.output.table, "photos"),
+        verified=shards(rules.verify.output.table, "photos"),
     output:
-        plan.only("report").path,
         page=report("results/report.html", caption="captions/report.rst"),
         photos="results/photos.csv",
+    params:
+        code=code_of("report"),
     log:
-        plan.only("report").log(".log"),
-    benchmark:
-        plan.only("report").log(".tsv")
+        "results/stages/recognizer/logs/report.log",
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("report"),
+        **growing(mem_mb=2000, runtime=10),
     script:
         "../workflow_scripts/report.py"

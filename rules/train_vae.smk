@@ -1,23 +1,22 @@
 rule train_vae:
     """Train the VAE, from its checkpoint if it was interrupted."""
     input:
-        faces=plan.needs("train_vae", "faces"),
-        backbones=plan.needs("train_vae", "backbones"),
+        faces=shards(rules.align.output.table, vae_sets),
+        backbones=backbones(1),
     output:
-        update("{root}/train_vae/{step}.pt"),
+        weights="results/stages/{arm}/vae.pt",
+    params:
+        settings=setting("train_vae", "seed"),
+        cache=in_cache("vae_photos"),
+        code=code_of("train_vae"),
     log:
-        "{root}/logs/train_vae/{step}.log",
-    benchmark:
-        "{root}/logs/train_vae/{step}.tsv"
+        "results/stages/{arm}/logs/train_vae.log",
     priority: 1  # long, and much waits for it
     conda:
         "../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(120),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("train_vae"),
+        **growing(mem_mb=4000, runtime=120),
+        gpu=GPU,
     script:
         "../workflow_scripts/train_vae.py"

@@ -1,23 +1,24 @@
 rule verify:
     """Keep the variants that still show the person."""
     input:
-        variants=plan.needs("verify", "variants"),
-        embeddings=plan.needs("verify", "embeddings"),
-        backbones=plan.needs("verify", "backbones"),
-        limits=plan.needs("verify", "limits"),
+        variants=shared(rules.generate.output.table),
+        embeddings=shared(rules.embed.output.table),
+        backbones=backbones(),
+        limits=branch(
+            lambda w: not config_of(w).verify.threshold,
+            shared(rules.limits.output.record),
+        ),
     output:
-        update("{root}/verify/{step}.h5"),
+        table="results/stages/{arm}/verify/{photos}-{shard}.h5",
+    params:
+        settings=setting("verification"),
+        cache=in_cache(),
+        code=code_of("verify"),
     log:
-        "{root}/logs/verify/{step}.log",
-    benchmark:
-        "{root}/logs/verify/{step}.tsv"
+        "results/stages/{arm}/logs/verify/{photos}-{shard}.log",
     conda:
         "../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("verify"),
+        **growing(mem_mb=2000, runtime=10),
     script:
         "../workflow_scripts/verify.py"

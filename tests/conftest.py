@@ -10,7 +10,8 @@ from support.running import ROOT, run, snakemake
 from fewface import Recognizer
 from fewface.downloads import Download
 from fewface.files import locked
-from fewface.photos.datasets import ORL, unpack_sample
+from fewface.photos.datasets import ORL
+from fewface.photos.unpacking import unpack_sample
 
 hypothesis_settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None)
 hypothesis_settings.load_profile("quick")

@@ -12,12 +12,12 @@ from support.hardware import CPU
 from support.pictures import portrait
 
 from fewface.arrays import unit
-from fewface.backbones.choice import choose_faces
-from fewface.backbones.limits import Limits
 from fewface.faces.framing import Framing
 from fewface.faces.pinning import pin_detector
 from fewface.faces.quality import flaw_of
 from fewface.faces.scan import Scanner
+from fewface.recognize.choice import choose_faces
+from fewface.recognize.limits import Limits
 from fewface.tables import read_column, write_table
 
 VECTORS = dict(zip("abcdpyz", np.eye(8), strict=False))
@@ -28,7 +28,7 @@ LIMITS = Limits(same_person=1.1, two_people=0.1, reference=np.eye(8)[[7] * 5])
 def choose(folder, photos):
     faces = np.array([*photos.replace(" ", ""), "Z"])
     table = {
-        "key": faces,
+        "key": [f"face{index}" for index in range(len(faces))],
         "name": ["someone"] * (len(faces) - 1) + ["another"],
         "photo": [f"/photos/{index}.jpg" for index in range(len(faces))],
         "problem": [""] * len(faces),
@@ -39,7 +39,7 @@ def choose(folder, photos):
     }
     write_table(given := folder / "faces.h5", [table])
     choices = folder / "choices.h5"
-    choose_faces(given, given, choices, limits=LIMITS, all_faces=[given], all_embeddings=[given])
+    choose_faces([given], [given], LIMITS, choices)
     chosen, skipped, doubts = (
         read_column([choices], c)[:-1] for c in ("chosen", "skipped", "doubt")
     )

@@ -1,11 +1,12 @@
 """The detectors and the alignment, against insightface and facenet-pytorch themselves."""
 
+import importlib
+import sys
+
 import numpy as np
 import onnx
 import pytest
 from facenet_pytorch import MTCNN
-from insightface.model_zoo import SCRFD, ArcFaceONNX
-from insightface.utils.face_align import norm_crop
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 from support.hardware import CPU, EVERY_RUNTIME
@@ -21,10 +22,17 @@ from fewface.faces.detection import Detection
 from fewface.faces.framing import ARCFACE_TEMPLATE, Framing
 from fewface.faces.pinning import pin_detector
 from fewface.faces.pyramid import Pyramid
-from fewface.faces.registry import PinnedDetector
 from fewface.faces.scan import Scanner
+from fewface.faces.weights import PinnedDetector
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning:insightface")
+
+
+@pytest.fixture(scope="module")
+def zoo():
+    if sys.version_info >= (3, 15):
+        pytest.skip("insightface needs onnxruntime, which has no wheel for this Python")
+    return importlib.import_module("insightface.model_zoo")
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +79,8 @@ def assert_near(found, boxes, landmarks, box_share, landmark_share):
 
 
 @EVERY_RUNTIME
-def test_scrfd_agrees_with_insightface(scrfd_file, group, hardware):
-    boxes, landmarks = SCRFD(str(scrfd_file)).detect(group[..., ::-1], input_size=(800, 320))
+def test_scrfd_agrees_with_insightface(zoo, scrfd_file, group, hardware):
+    boxes, landmarks = zoo.SCRFD(str(scrfd_file)).detect(group[..., ::-1], input_size=(800, 320))
     ours = pin_detector("scrfd", scrfd_file, CPU).load(hardware)
     found = ours.look(group, 0.5)
     assert_near(found, boxes, landmarks, 0.015, 0.015)
@@ -89,13 +97,17 @@ def test_mtcnn_agrees_with_facenet_pytorch(group, hardware):
     assert_near(found, boxes, landmarks, 0.08, 0.05)
 
 
-def test_embeddings_agree_with_insightface(weights, group):
-    boxes, landmarks = SCRFD(str(weights["scrfd"])).detect(group[..., ::-1], input_size=(800, 320))
+def test_embeddings_agree_with_insightface(zoo, weights, group):
+    from insightface.utils.face_align import norm_crop
+
+    boxes, landmarks = zoo.SCRFD(str(weights["scrfd"])).detect(
+        group[..., ::-1], input_size=(800, 320)
+    )
     # Landmarks that fit the template badly, as a profile's do, and a face cut by the frame.
     squeezed = (landmarks[0] - landmarks[0, 2]) * (0.25, 1) + landmarks[0, 2]
     cases = [*landmarks, squeezed, landmarks[1] - (0, 70)]
     crops = [norm_crop(group[..., ::-1], marks.astype(np.float32)) for marks in cases]
-    theirs = unit(ArcFaceONNX(str(weights["arcface-small"])).get_feat(crops))
+    theirs = unit(zoo.ArcFaceONNX(str(weights["arcface-small"])).get_feat(crops))
     pinned = from_file(BACKBONES["arcface-small"], weights["arcface-small"], "a test", CPU)
     embedder = Embedder([pinned], CPU)
     faces = (Detection(boxes[0, :4], marks, 1) for marks in cases)

@@ -13,7 +13,7 @@ from support.pictures import fairface_parquet
 
 from fewface.downloads import Download, Zipped
 from fewface.errors import FewfaceError
-from fewface.photos.datasets import unpack_fairface, unpack_lfw
+from fewface.photos.unpacking import unpack_fairface, unpack_lfw
 
 BODY = bytes(range(256)) * 2000
 CHECKSUM = hashlib.sha256(BODY).hexdigest()

@@ -5,6 +5,7 @@ import html
 import io
 import os
 import re
+import shutil
 import sys
 import unicodedata
 
@@ -92,8 +93,8 @@ def test_enroll_with_no_setting_prepares_only_what_it_needs(tmp_path, weights, s
     assert "fewer than 1,000 reference people" in metrics["calibration"]["caution"]
     assert metrics["backbones"][0]["origin"] == PUBLISHED != metrics["detector"]["origin"]
     (reference,) = (tmp_path / "cache" / "stages").glob("fairface-*")
-    assert set(read_column(reference.glob("generate/*.h5"), "kind")) == {"mouth"}
-    assert not (reference / "train_vae").exists()
+    assert set(read_column(reference.glob("*/*.h5"), "kind")) == {"mouth"}
+    assert not list(tmp_path.rglob("*.pt"))
     assert [folder.name for folder in (tmp_path / "cache" / "photos").iterdir()] == ["fairface"]
 
 
@@ -109,7 +110,7 @@ def test_enroll_with_no_setting_prepares_only_what_it_needs(tmp_path, weights, s
 )
 def test_lfw_is_fetched_for_what_needs_two_photos(tmp_path, weights, sample, changes, fetched):
     done = snakemake(tmp_path, {"photos": sample / "photos", "weights": weights} | changes, "-n")
-    assert set(re.findall(r"photos/(\w+)/.unpacked", done.stdout)) == fetched
+    assert set(re.findall(r"fetch/(\w+).txt", done.stdout)) == fetched
 
 
 def test_a_gpu_that_cannot_run_is_mentioned_once(tmp_path, settings, photo, work):
@@ -242,6 +243,17 @@ def test_a_reference_of_ones_own_errs_towards_unknown(tmp_path, settings, photo,
     assert "errs towards" not in (work / "results/report.html").read_text()
 
 
+def test_results_without_snakemakes_records_are_not_trusted(tmp_path, settings, photo, work):
+    for person in (1, 2):
+        copy(photo(person, 1), tmp_path / "photos" / f"p{person}.png")
+    command = ("enroll", "photos", "--configfile", config_file(tmp_path / "c.yaml", settings))
+    fewface(*command, cwd=tmp_path)
+    shutil.rmtree(tmp_path / ".snakemake")
+    (tmp_path / "photos" / "p2.png").rename(tmp_path / "photos" / "p3.png")
+    fewface(*command, cwd=tmp_path)
+    assert identify(tmp_path / "results/model.h5", photo(2, 2))[0]["name"] == "p3"
+
+
 def test_names_stay_text(messy):
     page = (messy[0] / "results/report.html").read_text()
     assert "<img src=x" not in page
@@ -284,9 +296,7 @@ def test_installed_from_a_wheel_and_silent_on_the_network(tmp_path, settings, ph
         "OPENVINO_TELEMETRY_OPTOUT": "",
     }
     environment |= {"HOME": tmp_path, "cwd": tmp_path}
-    where = run(
-        sys.executable, "-c", "import fewface.config as c; print(c.WORKFLOW)", **environment
-    )
+    where = run(sys.executable, "-c", "import fewface.files as c; print(c.WORKFLOW)", **environment)
     assert where.stdout.startswith(os.fspath(site))
 
     for person in (1, 2):
@@ -318,3 +328,6 @@ def test_a_backbone_trained_here_fused_with_dlib(tmp_path, dlib_weights, photo):
     assert metrics["variants"]["hallucination"]["made"] == 48
     assert "trained from scratch on 200 photos" in (tmp_path / "results/report.html").read_text()
     assert identify(tmp_path / "results/model.h5", photo(2, 2))[0]["nearest"] == "s02"
+    # The trained weights are beside the model, so it outlives the cache.
+    given = (tmp_path / "results/model.h5", photo(2, 2), "--weights", dlib_weights)
+    assert identify(*given, FEWFACE_CACHE=tmp_path / "empty")[0]["nearest"] == "s02"

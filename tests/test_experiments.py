@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 import yaml
 from support.pictures import copy, portrait, save
-from support.running import ROOT, rows_of, snakemake
+from support.running import rows_of, rules_to_run, snakemake
 
-from fewface.config import load_config, merged, read_yaml
+from fewface.config import load_config, merged
 from fewface.photos.celeba import ATTRIBUTES
-from fewface.workflow.plan import Plan
 
 
 def table(path):
@@ -97,15 +96,31 @@ def test_every_arm_of_the_vae_paper(paper):
     assert (results / "report.html").read_text().count("data:image/png") == 4
 
 
-def test_the_threshold_reruns_only_verification_and_what_follows(paper, monkeypatch):
+def test_the_threshold_reruns_only_verification_and_what_follows(paper):
     folder, settings = paper
-    monkeypatch.chdir(folder)
-    overlay = merged(read_yaml(ROOT / "configs" / "paper-vae.yaml"), settings)
-    before, after = (
-        set(Plan(load_config(merged(overlay, {"verify": {"threshold": threshold}})))._steps)
-        for threshold in (1.1, 0.9)
-    )
-    assert {rule for rule, _ in after - before} == {"verify", "vae_arm", "vae_report"}
+    snakemake(folder, settings, overlay="paper-vae.yaml")
+    changed = settings | {"verify": {"threshold": 0.9}}
+    assert rules_to_run(folder, changed, overlay="paper-vae.yaml") == {
+        "verify",
+        "vae_arm",
+        "vae_report",
+    }
+
+
+def test_arms_share_the_work_that_their_overlays_do_not_change(paper):
+    folder, settings = paper
+    snakemake(folder, settings, overlay="paper-vae.yaml")
+    stages = folder / "results" / "stages"
+
+    def arms(pattern):
+        return {path.relative_to(stages).parts[0] for path in stages.glob(f"*/{pattern}")}
+
+    assert arms("align/photos-*") == {"paper-vae", "paper-vae+lfw-1680"}
+    assert arms("embed/photos-*") == arms("align/photos-*") | {"paper-vae+triplet"}
+    assert arms("verify/photos-*") - arms("generate/photos-*") == {
+        "paper-vae+farthest",
+        "paper-vae+threshold-1.2",
+    }
 
 
 def test_the_papers_rules_pass_the_linter(paper):

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewface.errors import FewfaceError, UsageError
-from fewface.evaluate.protocols import split_lfw
+from fewface.evaluate.protocols import LfwProtocol
 from fewface.photos.celeba import read_labels
 from fewface.photos.listing import Labelled, list_people, photo_key
-from fewface.workflow.sources import Source, forget_listings
+from fewface.photos.photo_set import PhotoSet, Shard, count_shards, in_shards, state_of
 
 
 def touch(folder, *names):
@@ -84,18 +84,18 @@ def test_every_photo_is_listed_once_and_a_person_is_in_one_shard(albums):
         )
         touch(Path(folder), *(path for _, path in expected))
         assert listed(folder) == expected
-        shards = [shard.photos() for shard in Source(Path(folder)).split(len(expected), 3)]
+        shards = in_shards(list_people(folder), count_shards(len(expected), 3))
         assert sum(map(len, shards)) == len(expected)
         assert sum(len({photo.name for photo in shard}) for shard in shards) == len(albums)
 
 
 def test_photos_that_changed_since_the_plan_are_refused(tmp_path):
     touch(tmp_path, "Ann.jpg")
-    state = Source(tmp_path).state()
+    shard = Shard(PhotoSet(tmp_path), 1, 1, state_of(list_people(tmp_path)))
+    assert [photo.name for photo in shard.photos()] == ["Ann"]
     touch(tmp_path, "Bob.jpg")
-    forget_listings()
     with pytest.raises(FewfaceError, match="changed during the run"):
-        Source(tmp_path).planned_photos(state)
+        shard.photos()
 
 
 def test_the_protocols():
@@ -104,7 +104,8 @@ def test_the_protocols():
 
     def people(protocol):
         return {
-            role: "".join(p.name for p in own) for role, own in split_lfw(photos, protocol).items()
+            role: "".join(p.name for p in own)
+            for role, own in LfwProtocol(protocol).roles(photos).items()
         }
 
     assert people("lfw-open") == {

@@ -1,6 +1,7 @@
 """The low-shot paper: its sets, its scoring, and every arm at a tiny size."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,21 +9,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.pictures import copy
-from support.running import ROOT, rows_of, snakemake
+from support.running import ROOT, rows_of, rules_to_run, snakemake
 
 from fewface.backbones.registry import BACKBONES
-from fewface.config import load_config, merged, read_yaml
+from fewface.config import load_config, merged
 from fewface.errors import UsageError
-from fewface.evaluate.cuts import Cut
 from fewface.papers.lowshot import methods
 from fewface.papers.lowshot.end_to_end import best_validated
 from fewface.papers.lowshot.frozen import fill_up
-from fewface.papers.lowshot.scoring import Roll
+from fewface.papers.lowshot.scoring import ClassLabels
+from fewface.papers.lowshot.splits import Split
 from fewface.photos.listing import Labelled
+from fewface.photos.photo_set import PhotoSet
 from fewface.tables import write_table
 from fewface.workflow import photo_sets
-from fewface.workflow.plan import Plan
 
+OVERLAY = {"overlay": "paper-lowshot.yaml"}
 SHAPES = load_config().paper_lowshot.shapes
 
 
@@ -51,10 +53,10 @@ def table(folder, name):
 def test_nothing_that_is_tested_on_is_trained_on_or_chosen_on(many, some, few, seed):
     photos = listing(many + some + few)
     splits, validations = (
-        [Cut(SHAPES, seed, purpose, number).roles(photos) for number in range(3)]
+        [Split(SHAPES, seed, purpose, number).roles(photos) for number in range(3)]
         for purpose in ("split", "validation")
     )
-    reported = [*splits, Cut(SHAPES, seed, "larger").roles(photos)]
+    reported = [*splits, Split(SHAPES, seed, "larger").roles(photos)]
     everything = reported + validations
     tested = {photo for roles in reported for photo in roles["test"]}
     assert not tested & {p for roles in everything for p in roles["reference"] + roles["enrolled"]}
@@ -68,13 +70,13 @@ def test_nothing_that_is_tested_on_is_trained_on_or_chosen_on(many, some, few, s
 
 def test_splits_have_the_stated_shape_and_differ():
     photos = listing([60] * 12 + [25] * 20 + [16] * 30 + [7] * 30 + [5] * 50)
-    splits = [Cut(SHAPES, 0, "split", number).roles(photos) for number in range(5)]
+    splits = [Split(SHAPES, 0, "split", number).roles(photos) for number in range(5)]
     for roles in splits:
         sizes = [sorted(Counter(p.name for p in group).values()) for group in roles.values()]
         assert sizes == [[40] * 9, [5] * 5, [10] * 14]
     assert len(names(*(roles["enrolled"] for roles in splits))) == 25
     assert len({frozenset(roles["reference"]) for roles in splits}) > 1
-    larger = Cut(SHAPES, 0, "larger").roles(photos[::-1])
+    larger = Split(SHAPES, 0, "larger").roles(photos[::-1])
     assert (len(names(larger["reference"])), len(names(larger["enrolled"]))) == (32, 50)
 
 
@@ -89,7 +91,7 @@ def test_splits_have_the_stated_shape_and_differ():
 )
 def test_too_few_photos_are_refused_with_the_counts(counts, message):
     with pytest.raises(UsageError, match=message):
-        Cut(SHAPES, 0, "split").roles(listing(counts))
+        Split(SHAPES, 0, "split").roles(listing(counts))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_too_few_photos_are_refused_with_the_counts(counts, message):
 )
 def test_any_folder_with_enough_photos_can_be_cut(counts):
     for purpose in ("split", "validation"):
-        roles = Cut(SHAPES, 0, purpose, 3).roles(listing(counts))
+        roles = Split(SHAPES, 0, purpose, 3).roles(listing(counts))
         assert [len(names(group)) for group in roles.values()] == [9, 5, 14]
 
 
@@ -105,9 +107,9 @@ def test_a_faceless_photo_is_a_miss_and_a_copy_of_a_training_photo_is_left_out(t
     tables = {"base": ("zz", "12"), "novel": ("a", "3"), "test": ("zzzaaa", "451678")}
     for role, (people, digests) in tables.items():
         write_table(tmp_path / role, [{"name": list(people), "digest": list(digests)}])
-    roll = Roll(*([tmp_path / role] for role in tables))
+    labels = ClassLabels(*([tmp_path / role] for role in tables))
     found, guessed = np.array([0, 1, 2, 3, 4]), np.array([0, 1, 0, 1, 1])
-    scores = roll.score(np.array([0, 0, 1]), np.array([0, 1, 1]), found, guessed)
+    scores = labels.score(np.array([0, 0, 1]), np.array([0, 1, 1]), found, guessed)
     assert scores["train"] == {"base": [50], "novel": [100]}
     assert scores["test"] == {"base": [50], "novel": [pytest.approx(200 / 3)]}
 
@@ -155,10 +157,14 @@ def paper(tmp_path_factory, photo, facenet_weights):
     }
 
 
-def test_every_arm(paper):
-    folder, settings = paper
-    snakemake(folder, settings, overlay="paper-lowshot.yaml")
+@pytest.fixture(scope="module")
+def finished(paper):
+    snakemake(*paper, **OVERLAY)
+    return paper
 
+
+def test_every_arm(finished):
+    folder, _ = finished
     rows = table(folder, "ablation.csv")
     ablation = {(row["method"], row["classes"]): row for row in rows}
     assert len(rows) == len(ablation) == 3 * 28
@@ -193,11 +199,6 @@ def test_every_arm(paper):
     assert page.count("data:image/png") == 7
 
 
-def planned(paper, changes):
-    overlay = merged(read_yaml(ROOT / "configs" / "paper-lowshot.yaml"), paper[1])
-    return Plan(load_config(merged(overlay, changes)))._steps
-
-
 @pytest.mark.parametrize(
     ("changes", "rules"),
     [
@@ -206,33 +207,34 @@ def planned(paper, changes):
         ({"paper_lowshot": {"sgm_weight": 1}}, {"train_backbone", "embed", "frozen_features"}),
     ],
 )
-def test_a_setting_reruns_only_its_arms(paper, monkeypatch, changes, rules):
-    monkeypatch.chdir(paper[0])
-    new = planned(paper, changes).keys() - planned(paper, {}).keys()
-    assert {rule for rule, _ in new} == rules | {"lowshot_report"}
+def test_a_setting_reruns_only_its_arms(finished, changes, rules):
+    folder, settings = finished
+    assert rules_to_run(folder, merged(settings, changes), **OVERLAY) == rules | {"lowshot_report"}
 
 
-def test_without_pretrained_weights_nothing_is_downloaded(paper, monkeypatch):
-    monkeypatch.chdir(paper[0])
-    rules = {rule for rule, _ in planned(paper, {"backbone": "resnet10", "weights": None})}
+def test_without_pretrained_weights_nothing_is_downloaded(paper, tmp_path):
+    rules = rules_to_run(tmp_path, paper[1] | {"backbone": "resnet10", "weights": None}, **OVERLAY)
     assert "train_backbone" in rules
     assert not rules & {"fetch", "backbone"}
 
 
-def test_the_vaes_own_photos_are_checked_against_the_test_photos(paper, monkeypatch):
-    monkeypatch.chdir(paper[0])
-    steps = planned(paper, {"vae_photos": paper[1]["photos"]}).values()
-    edited = [step.inputs for step in steps if step.inputs.get("novel_variants")]
-    (vae,) = (step.inputs["faces"] for step in steps if step.rule == "train_vae")
-    assert [inputs["vae_faces"] for inputs in edited] == [vae, vae]
+def test_the_vaes_own_photos_are_checked_against_the_test_photos(paper, tmp_path):
+    planned = snakemake(tmp_path, paper[1] | {"vae_photos": paper[1]["photos"]}, "-n", **OVERLAY)
+    inputs = re.findall(r"rule frozen_features:\n.*?input: (.*?)\n", planned.stdout, re.S)
+    edited = [files for files in inputs if "/generate/" in files]
+    assert len(edited) == 2
+    assert all("/align/vae_photos-1of1.h5" in files for files in edited)
 
 
-def test_sets_cut_from_the_download_follow_the_code_that_cuts_them(paper, monkeypatch):
-    monkeypatch.chdir(paper[0])
-    before = planned(paper, {"photos": None})
-    monkeypatch.setattr(photo_sets, "listing_fingerprint", lambda: "edited")
-    kept = before.keys() & planned(paper, {"photos": None}).keys()
-    assert {rule for rule, _ in kept} == {"fetch", "unpack", "detector", "backbone"}
+def test_sets_cut_from_the_download_follow_the_code_that_cuts_them(monkeypatch):
+    def states():
+        monkeypatch.setenv(photo_sets.PLAN, "{}")
+        return photo_sets.shard_states.__wrapped__("test", downloaded, 2000)
+
+    downloaded = PhotoSet(ROOT, protocol=Split(SHAPES, 0, "split"), role="test", dataset="lfw")
+    before, read = states(), []
+    monkeypatch.setattr(photo_sets, "with_imports", lambda file: read.append(file.name))
+    assert (states() != before, read) == (True, ["splits.py"])
 
 
 def test_its_rules_pass_the_linter(paper):

@@ -13,18 +13,18 @@ from fewface.arrays import unit
 from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import Embedder, blueprint, distances, view
 from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import measure_limits
 from fewface.backbones.pinning import from_file
 from fewface.backbones.preparation import from_network
 from fewface.backbones.registry import BACKBONES, framing_for
 from fewface.backbones.training import train_network
-from fewface.backbones.training_loop import Run, as_images
 from fewface.config import load_config
 from fewface.errors import UsageError
 from fewface.faces.framing import Framing
-from fewface.faces.registry import PinnedDetector
 from fewface.faces.scan import Scanner
+from fewface.faces.weights import PinnedDetector
+from fewface.recognize.limits import measure_limits
 from fewface.runtime.pytorch import TorchNetwork
+from fewface.runtime.training_loop import Run, as_images
 
 
 def crops_of(photos, framing):

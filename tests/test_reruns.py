@@ -1,19 +1,18 @@
 """Exactly what changed is made again, and the outcome is that of a run from scratch."""
 
 import os
-import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from support.interruptions import assert_same_model, kill_after
+from support.interruptions import assert_same_model, failing, kill_after
 from support.pictures import copy
-from support.running import FEWFACE, ROOT, config_file, fewface, identify, snakemake
+from support.running import FEWFACE, ROOT, config_file, fewface, identify, rules_to_run, snakemake
 
 from fewface.config import merged
-from fewface.tables import read_column, update_table
+from fewface.tables import Method, read_column, update_table
 
 END = {"calibrate", "evaluate", "report"}
 HEAD = {"finetune", *END}
@@ -43,11 +42,6 @@ def done(tmp_path_factory, settings, photo, work):
     own = settings | {"photos": folder / "photos", "test": folder / "test"}
     snakemake(folder, own)
     return folder, own
-
-
-def rules_to_run(folder, settings, root=ROOT):
-    output = snakemake(folder, settings, "--dry-run", root=root)
-    return set(re.findall(r"^(?:local)?rule (\w+):", output.stdout + output.stderr, re.M)) - {"all"}
 
 
 @pytest.mark.parametrize(
@@ -85,6 +79,13 @@ def appended(file, text):
     [
         ("workflow_scripts/align.py", "# a comment\n", set()),
         ("src/fewface/cli/rows.py", "CHANGED = 1\n", set()),
+        ("src/fewface/backbones/registry.py", 'BACKBONES["new"] = _ONNX\n', set()),
+        ("src/fewface/faces/registry.py", 'DETECTORS["new"] = _SCRFD\n', set()),
+        (
+            "src/fewface/faces/registry.py",
+            'DETECTORS["scrfd"] = replace(_SCRFD, enough_detail=1)\n',
+            EVERYTHING - {"backbone"},
+        ),
         ("src/fewface/report/templates/base.html", "<p>", {"report"}),
         ("src/fewface/evaluate/pairs.py", "CHANGED = 1\n", {"evaluate", "report"}),
         ("workflow_scripts/calibrate.py", "CHANGED = 1\n", END),
@@ -149,20 +150,49 @@ def test_an_abandoned_run_leaves_no_faces_behind(done, photo):
     snakemake(folder, settings, "--until", "align", "--no-hooks")
     assert "visitor" in read_column(folder.glob("results/stages/*/align/*.h5"), "name")
     visitor.unlink()
-    assert "Nothing to be done" in snakemake(folder, settings).stderr
+    snakemake(folder, settings)
     assert "visitor" not in read_column(folder.glob("results/stages/*/align/*.h5"), "name")
 
 
-def test_a_failed_rerun_leaves_the_last_model_and_is_not_taken_for_done(done, checkout):
+def test_a_failed_rerun_leaves_the_last_model_and_is_not_taken_for_done(done):
     folder, settings = done
     snakemake(folder, settings)
     before = (folder / "results/model.h5").read_bytes()
     changed = settings | {"false_accept_rate": 0.1}
-    full_disk = "def _full(*_): raise OSError(28, 'No space left on device')\nJob.result = _full\n"
-    with appended(checkout / "src/fewface/workflow/job.py", full_disk):
-        assert "No space left" in snakemake(folder, changed, root=checkout, status=1).stderr
+    assert (
+        "No space left"
+        in snakemake(folder, changed, status=1, site=failing("calibrate", folder)).stderr
+    )
     assert (folder / "results/model.h5").read_bytes() == before
     assert rules_to_run(folder, changed) == END
+    assert rules_to_run(folder, changed, "results/model.h5") == {"calibrate"}
+
+
+@pytest.mark.parametrize("rule", ["generate", "verify"])
+def test_what_follows_a_failed_job_is_not_taken_for_done(done, rule):
+    folder, settings = done
+    snakemake(folder, settings, "results/model.h5")
+    change = {"generate": {"strengths": [0.3]}, "verify": {"top_k": 1}}[rule]
+    changed = merged(settings, {rule: change})
+    snakemake(folder, changed, status=1, site=failing(rule, folder))
+    assert rules_to_run(folder, changed, "results/model.h5") >= {rule, "finetune", "calibrate"}
+
+
+def test_rows_of_another_runtime_are_not_mixed_in(done, photo):
+    folder, settings = done
+    snakemake(folder, settings, "results/model.h5")
+    site = folder / "upgraded"
+    copy(ROOT / "README.md", site / "openvino-9999.dist-info" / "METADATA").write_text(
+        "Metadata-Version: 2.1\nName: openvino\nVersion: 9999\n"
+    )
+    table = "results/stages/recognizer/embed/photos-1of1.h5"
+    assert rules_to_run(folder, settings, "results/model.h5", site=site) == set()
+    newcomer = copy(photo(10, 1), folder / "photos" / "newcomer.png")
+    snakemake(folder, settings, table, site=site)
+    newcomer.unlink()
+    for rule in ("align", "embed"):
+        (log,) = folder.glob(f"results/stages/*/logs/{rule}/photos*.log")
+        assert " 0 kept" in log.read_text()
 
 
 def test_two_runs_share_a_cache_and_a_killed_one_carries_on(tmp_path, settings, sample, work):
@@ -189,7 +219,7 @@ def test_rows_are_kept_across_shards_but_not_across_methods(tmp_path):
                 {"value": np.full(len(key), ord(key[0])), "text": [key] * len(key)} for key in asked
             )
 
-        update_table(tmp_path / file, method, keys, compute)
+        update_table(tmp_path / file, Method(method), keys, compute)
         assert list(read_column([tmp_path / file], "text")) == [k for k in keys for _ in k]
         assert list(read_column([tmp_path / file], "value")) == [ord(c) for k in keys for c in k]
         return asked

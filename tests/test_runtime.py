@@ -15,13 +15,13 @@ from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import Embedder, blueprint, view
 from fewface.backbones.pinning import from_file
 from fewface.backbones.registry import BACKBONES
-from fewface.backbones.training_loop import as_images
 from fewface.errors import UsageError, notify
 from fewface.faces.align import SIDE, TEMPLATE, Crop
 from fewface.runtime import network
 from fewface.runtime.cards import claim_card
 from fewface.runtime.network import Hardware
 from fewface.runtime.pytorch import TorchNetwork
+from fewface.runtime.training_loop import as_images
 from fewface.runtime.weights import checksum_of, provide
 
 RANDOM = np.random.default_rng(0)

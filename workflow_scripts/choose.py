@@ -1,12 +1,8 @@
-from fewface.backbones.choice import choose_faces
+from fewface.recognize.choice import choose_faces
+from fewface.recognize.limits import Limits
+from fewface.records import load_record
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    choose_faces(
-        job.path("faces"),
-        job.path("embeddings"),
-        job.output,
-        limits=job.limits,
-        all_faces=job.paths("all_faces"),
-        all_embeddings=job.paths("all_embeddings"),
-    )
+    limits = load_record(job.input.limits, Limits)
+    choose_faces(job.input.faces, job.input.embeddings, limits, job.output.table)

@@ -1,5 +1,8 @@
-from fewface.backbones.embedding_table import embed_faces
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    embed_faces(job.path("faces"), job.backbones, job.output, job.method(), job.hardware)
+    from fewface.backbones.embedding_table import embed_faces
+
+    embed_faces(
+        job.input.faces, job.backbones, job.output.table, method=job.method(), hardware=job.hardware
+    )

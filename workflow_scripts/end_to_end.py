@@ -3,7 +3,15 @@ from fewface.papers.lowshot.end_to_end import best_validated, run_end_to_end
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    given, faces = job.given, map(job.paths, ("base", "novel", "test"))
-    backbone = best_validated(given.backbones, list(map(read_json, job.paths("validated"))))
-    run = job.run(f"train {backbone.name}", given.settings.most_steps)
-    write_json(job.output, run_end_to_end(*faces, backbone, given.settings, given.copies, run))
+    training = job.settings.train_backbone
+    backbone = best_validated(job.settings.entries, list(map(read_json, job.input.validated)))
+    scores = run_end_to_end(
+        base=job.input.base,
+        novel=job.input.novel,
+        test=job.input.test,
+        backbone=backbone,
+        settings=training,
+        copies=job.settings.copies,
+        run=job.run(f"train {backbone.name}", training.most_steps),
+    )
+    write_json(job.output.scores, scores)

@@ -1,32 +1,26 @@
 from fewface.evaluate import evaluation
 from fewface.files import read_json, write_json
+from fewface.photos.listing import list_names
 from fewface.recognize.head import Head
 from fewface.recognize.model_file import load_model
 from fewface.records import load_record
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    given, model = job.given, load_model(job.path("model"))
-    enrolled, test, reference = job.shards(), job.shards("test_"), job.shards("reference_")
-    metrics = evaluation.describe_enrolment(model, enrolled, given.folders) | read_json(
-        job.path("notes")
-    )
+    settings, model, enrolled = job.settings, load_model(job.input.model), job.shards()
+    test, reference = (job.shards(each, "faces", "embeddings") for each in ("test_", "reference_"))
+    folders = list_names(job.config["photos"]) if job.config["photos"] else []
+    metrics = evaluation.describe_enrolment(model, enrolled, folders) | read_json(job.input.notes)
     if test.faces:
         evaluation.refuse_leaks(
-            test.faces,
-            enrolled=enrolled.faces,
-            reference=reference.faces,
-            VAE=job.paths("vae_faces"),
+            test.faces, enrolled=enrolled.faces, reference=reference.faces, VAE=job.input.vae_faces
         )
-        head, lost = (
-            load_record(job.path("head"), Head),
-            metrics["not_enrolled"] if given.is_protocol else [],
-        )
+        lost = metrics["not_enrolled"] if settings.protocol else []
         metrics["test"] = evaluation.score_test(model, enrolled, test, lost)
+        head = load_record(job.input.head, Head)
         metrics["shots"] = evaluation.score_shots(
-            model, head, enrolled, test, given.shots, given.finetune
+            model, enrolled, test, head=head, shots=settings.shots, settings=settings.finetune
         )
-    if given.pairs:
-        metrics["lfw_pairs"] = evaluation.score_pairs(given.pairs, [enrolled, test, reference])
-    write_json(job.result("metrics"), metrics)
-    job.mark_done()
+    if pairs := job.params.pairs:
+        metrics["lfw_pairs"] = evaluation.score_pairs(pairs[0], [enrolled, test, reference])
+    write_json(job.output.metrics, metrics)

@@ -4,5 +4,5 @@ from fewface.records import load_record, save_record
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    head = load_record(job.path("head"), Head)
-    save_record(job.output, finetune_head(head, job.shards(), job.given.settings))
+    head = load_record(job.input.head, Head)
+    save_record(job.output.gallery, finetune_head(head, job.shards(), job.settings.finetune))

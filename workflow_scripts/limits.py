@@ -1,8 +1,9 @@
-from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import measure_limits
-from fewface.records import save_record
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    reference = Embedded.load(job.paths("faces"), job.paths("embeddings"))
-    save_record(job.output, measure_limits(reference, job.backbones))
+    from fewface.backbones.embedding_table import Embedded
+    from fewface.recognize.limits import measure_limits
+    from fewface.records import save_record
+
+    reference = Embedded.load(job.input.faces, job.input.embeddings)
+    save_record(job.output.record, measure_limits(reference, job.backbones))

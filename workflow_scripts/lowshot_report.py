@@ -4,10 +4,11 @@ from fewface.papers.lowshot.results import Results
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    given = job.given
-    outcomes = list(zip(given.arms, map(read_json, job.paths("arms")), strict=True))
-    results = Results(outcomes, given.settings, given.clusters)
-    losses = [read_json(path)["losses"] for path in job.paths("extractors")]
-    faces = job.paths("base"), job.paths("novel")
-    write_lowshot_report(job.result("page"), results, losses, *faces)
-    job.mark_done()
+    outcomes = list(zip(job.params.arms, map(read_json, job.input.arms), strict=True))
+    write_lowshot_report(
+        job.output.page,
+        Results(outcomes, job.settings.paper_lowshot, job.settings.clusters),
+        losses=[read_json(path)["losses"] for path in (job.input.sgm, job.input.resnet50)],
+        base=job.input.base,
+        novel=job.input.novel,
+    )

@@ -4,6 +4,5 @@ from fewface.spreadsheets import write_csv
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    write_csv(job.result("photos"), photo_rows(job.shards()))
-    write_report(job.result("page"), read_json(job.path("metrics")), job.shards())
-    job.mark_done()
+    write_csv(job.output.photos, photo_rows(job.shards()))
+    write_report(job.output.page, read_json(job.input.metrics), job.shards())

@@ -1,11 +1,9 @@
-from fewface.augment.hallucination import learn_hallucinator
-from fewface.backbones.embedding_table import Embedded
-from fewface.records import save_record
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    photos = Embedded.load(job.paths("faces"), job.paths("embeddings"))
-    run = job.run("train the hallucinator", job.given.settings.steps)
-    save_record(
-        job.output, learn_hallucinator(photos.vectors, photos.people, job.given.settings, run)
-    )
+    from fewface.augment.hallucination import learn_hallucinator
+    from fewface.records import save_record
+
+    photos, settings = job.shards("", "faces", "embeddings").photos, job.settings.hallucination
+    run = job.run("train the hallucinator", settings.steps)
+    save_record(job.output.record, learn_hallucinator(photos.vectors, photos.people, settings, run))

@@ -1,10 +1,15 @@
-from fewface.backbones.preparation import from_network, with_triplets
-from fewface.backbones.weights import read_pinned
-from fewface.files import write_json
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    (start,), settings = read_pinned(job.paths("start")), job.given.settings
-    run = job.run("triplet", settings.steps)
-    network, origin = with_triplets(start, job.paths("faces"), job.given.framing, settings, run)
-    write_json(job.output, from_network(start.backbone, network, origin, job.hardware).to_json())
+    from fewface.backbones.preparation import save_trained, with_triplets
+    from fewface.files import write_json
+
+    (start,), triplet = job.backbones, job.settings.triplet
+    run = job.run("triplet", triplet.steps)
+    network, origin = with_triplets(
+        start, job.input.faces, framing=job.settings.framing, settings=triplet, run=run
+    )
+    pinned = save_trained(
+        network, job.output.weights, backbone=start.backbone, origin=origin, hardware=job.hardware
+    )
+    write_json(job.output.record, pinned.to_json())

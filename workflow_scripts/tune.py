@@ -4,24 +4,25 @@ from fewface.evaluate.episodes import Episodes
 from fewface.evaluate.recipes import Recipe
 from fewface.evaluate.tuning import search
 from fewface.files import atomic
+from fewface.recognize.limits import Limits
+from fewface.records import load_record
 from fewface.spreadsheets import write_csv
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    given = job.given
+    settings, tables = job.settings, ("faces", "embeddings", "variants", "verified")
     episodes = Episodes(
-        players=job.shards(),
-        cohort=job.shards("cohort_"),
-        bare=job.shards("bare_"),
-        covered=job.shards("covered_"),
+        players=job.shards("", *tables),
+        cohort=job.shards("cohort_", *tables),
+        bare=job.shards("bare_", *tables),
+        covered=job.shards("covered_", "faces", "embeddings"),
         backbones=job.backbones,
-        same_person=job.limits.same_person,
-        settings=given.settings,
-        hallucination=given.hallucination,
-        seed=given.seed,
+        same_person=load_record(job.input.limits, Limits).same_person,
+        settings=settings.tune,
+        hallucination=settings.hallucination,
+        seed=settings.seed,
     )
-    rows, winner = search(episodes, Recipe(given.kinds, given.verify, given.finetune))
-    write_csv(job.result("recipes"), rows)
-    with atomic(job.result("winner")) as partial:
+    rows, winner = search(episodes, Recipe(settings.kinds, settings.verify, settings.finetune))
+    write_csv(job.output.recipes, rows)
+    with atomic(job.output.winner) as partial:
         partial.write_text(yaml.safe_dump(winner.overlay(), sort_keys=False))
-    job.mark_done()

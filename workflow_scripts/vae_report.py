@@ -1,8 +1,14 @@
-from fewface.papers.vae_report import write_paper_report
+from fewface.papers.vae.report import write_paper_report
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    arms = list(zip(job.given.rows, job.paths("arms"), strict=True))
-    vaes, attributes = tuple(job.paths("vaes")), job.path("attributes")
-    write_paper_report(job.result("page"), job.shards(), arms, vaes, attributes, job.given.note)
-    job.mark_done()
+    settings = job.settings
+    write_paper_report(
+        job.output.page,
+        enrolled=job.shards(),
+        arms=list(zip(job.params.rows, job.input.arms, strict=True)),
+        vaes=(job.input.vae, job.input.pixel_vae),
+        attributes=job.input.attributes,
+        note=f"Backbone {' + '.join(settings.backbone)}, {settings.steps} VAE steps, strengths "
+        f"{', '.join(map(str, settings.strengths))}. Intervals are 95%, over seeds.",
+    )

@@ -1,10 +1,17 @@
-from fewface.augment.verification import verify_variants
 from fewface.workflow.job import started
 
 with started(snakemake) as job:
-    settings = job.given.settings
-    if job.paths("limits"):
-        settings = settings.or_within(job.limits.same_person)
+    from fewface.augment.verification import verify_variants
+    from fewface.recognize.limits import Limits
+    from fewface.records import load_record
+
+    check = job.settings.verification
+    if job.input.limits:
+        check = check.or_within(load_record(job.input.limits, Limits).same_person)
     verify_variants(
-        job.path("variants"), job.path("embeddings"), job.backbones, settings, job.output
+        job.input.variants,
+        job.input.embeddings,
+        job.output.table,
+        backbones=job.backbones,
+        settings=check,
     )

@@ -1,55 +1,76 @@
+from fewface.papers.lowshot import arms as paper, methods
+
+with exit_on_error():
+    paper.check(settings)
+OVERLAYS |= paper.overlays(settings)
+JOBS = list(paper.jobs(settings))
+has_edits = lambda w: w.classifiers == "all"
+FIRST = "{arm}+split1+scratch+paper"
+
+
 rule end_to_end:
     """Train a network on the people whom it must tell apart, and test it."""
     input:
-        base=plan.needs("end_to_end", "base"),
-        novel=plan.needs("end_to_end", "novel"),
-        test=plan.needs("end_to_end", "test"),
-        validated=plan.needs("end_to_end", "validated"),
+        base=branch(lambda w: w.classes != "novel", shards(rules.align.output.table, "reference")),
+        novel=branch(lambda w: w.classes != "base", shards(rules.align.output.table, "photos")),
+        test=shards(rules.align.output.table, "test"),
+        validated=lambda w: [
+            shared(rules.end_to_end.output.scores, **job.wildcards)(w)
+            for job in JOBS
+            if w.training == "best" and job.arm.purpose == "validation"
+        ],
     output:
-        update("{root}/end_to_end/{step}.json"),
+        scores="results/stages/{arm}/end_to_end/{training,[a-z]+}-{classes,[a-z]+}.json",
+    params:
+        settings=setting(
+            "entries",
+            "train_backbone",
+            "seed",
+            copies=lambda w: methods.copies(settings.paper_lowshot, w.training, w.classes),
+        ),
+        code=code_of("end_to_end"),
     log:
-        "{root}/logs/end_to_end/{step}.log",
-    benchmark:
-        "{root}/logs/end_to_end/{step}.tsv"
+        "results/stages/{arm}/logs/end_to_end/{training}-{classes}.log",
     conda:
         "../../envs/fewface.yaml"
-    threads: plan.config.threads
+    threads: settings.threads
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(120),
-        gpu=plan.gpu,
-    params:
-        given=plan.arguments("end_to_end"),
+        **growing(mem_mb=4000, runtime=120),
+        gpu=GPU,
     script:
         "../../workflow_scripts/end_to_end.py"
 
 
 rule frozen_features:
-    """Learn and test every classifier on one extractor's features of one set."""
+    """Learn and test classifiers on one extractor's features of one split."""
     input:
-        base_faces=plan.needs("frozen_features", "base_faces"),
-        base_embeddings=plan.needs("frozen_features", "base_embeddings"),
-        novel_faces=plan.needs("frozen_features", "novel_faces"),
-        novel_embeddings=plan.needs("frozen_features", "novel_embeddings"),
-        novel_variants=plan.needs("frozen_features", "novel_variants"),
-        novel_verified=plan.needs("frozen_features", "novel_verified"),
-        test_faces=plan.needs("frozen_features", "test_faces"),
-        test_embeddings=plan.needs("frozen_features", "test_embeddings"),
-        vae_faces=plan.needs("frozen_features", "vae_faces"),
+        base_faces=shards(rules.align.output.table, "reference"),
+        base_embeddings=shards(rules.embed.output.table, "reference"),
+        novel_faces=shards(rules.align.output.table, "photos"),
+        novel_embeddings=shards(rules.embed.output.table, "photos"),
+        novel_variants=branch(has_edits, shards(rules.generate.output.table, "photos")),
+        novel_verified=branch(has_edits, shards(rules.verify.output.table, "photos")),
+        test_faces=shards(rules.align.output.table, "test"),
+        test_embeddings=shards(rules.embed.output.table, "test"),
+        vae_faces=branch(has_edits, shards(rules.align.output.table, "vae_photos", arm=vae_arm)),
     output:
-        update("{root}/frozen_features/{step}.json"),
+        scores="results/stages/{arm}/frozen_features/{classifiers,[a-z]+}.json",
+    params:
+        settings=setting(
+            "hallucination",
+            "paper_lowshot.classifier_steps",
+            "paper_lowshot.classifier_learning_rate",
+            "seed",
+            without=["hallucination.per_face"],
+            trials=lambda w: config_of(w).split and methods.trials(config_of(w), w.classifiers),
+        ),
+        code=code_of("frozen_features"),
     log:
-        "{root}/logs/frozen_features/{step}.log",
-    benchmark:
-        "{root}/logs/frozen_features/{step}.tsv"
+        "results/stages/{arm}/logs/frozen_features/{classifiers}.log",
     conda:
         "../../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(60),
-    params:
-        given=plan.arguments("frozen_features"),
+        **growing(mem_mb=3000, runtime=60),
     script:
         "../../workflow_scripts/frozen_features.py"
 
@@ -57,26 +78,31 @@ rule frozen_features:
 rule lowshot_report:
     """The paper's tables and figures."""
     input:
-        arms=plan.needs("lowshot_report", "arms"),
-        base=plan.needs("lowshot_report", "base"),
-        novel=plan.needs("lowshot_report", "novel"),
-        extractors=plan.needs("lowshot_report", "extractors"),
-        stale=plan.if_stale("lowshot_report"),
+        arms=gather(shared(getattr(rules, j.rule).output.scores, **j.wildcards) for j in JOBS),
+        base=shards(rules.align.output.table, "reference", arm=FIRST),
+        novel=shards(rules.align.output.table, "photos", arm=FIRST),
+        sgm=shared(rules.train_backbone.output.record, arm=f"{FIRST}+sgm", backbone="resnet10"),
+        resnet50=shared(
+            rules.train_backbone.output.record, arm=f"{FIRST}+resnet50", backbone="resnet50"
+        ),
     output:
-        plan.only("lowshot_report").path,
-        tables=[path for path in plan.results if path.endswith(".csv")],
         page=report("results/paper-lowshot/report.html", caption="../captions/paper.rst"),
+        tables=expand(
+            "results/paper-lowshot/{name}.csv",
+            name=["ablation", "gains", "sweep", "larger_set", "validation"],
+        ),
+    params:
+        arms=[job.arm for job in JOBS],
+        settings=setting("paper_lowshot", "hallucination.clusters"),
+        code=code_of("lowshot_report"),
     log:
-        plan.only("lowshot_report").log(".log"),
-    benchmark:
-        plan.only("lowshot_report").log(".tsv")
+        "results/stages/paper-lowshot/logs/lowshot_report.log",
     conda:
         "../../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("lowshot_report"),
+        **growing(mem_mb=2000, runtime=10),
     script:
         "../../workflow_scripts/lowshot_report.py"
+
+
+PUBLISHED = [rules.lowshot_report.output]

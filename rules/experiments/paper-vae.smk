@@ -1,53 +1,58 @@
+from fewface.papers.vae import arms as paper
+
+with exit_on_error():
+    paper.check(settings)
+OVERLAYS |= paper.overlays(settings.paper_vae, shipped=load_config())
+ROWS = list(paper.rows(settings.paper_vae))
+kinds_of = lambda w: paper.SOFTMAX.get(w.system)
+NOT_THE_HEADS = ["paper_vae.thresholds", "paper_vae.top_k", "paper_vae.triplet_steps"]
+
+
 rule softmax_base:
     """Pre-train the paper's softmax on the base people."""
     input:
-        faces=plan.needs("softmax_base", "faces"),
-        embeddings=plan.needs("softmax_base", "embeddings"),
-        backbones=plan.needs("softmax_base", "backbones"),
+        faces=shards(rules.align.output.table, "reference"),
+        embeddings=shards(rules.embed.output.table, "reference"),
+        backbones=backbones(),
     output:
-        update("{root}/softmax_base/{step}.h5"),
+        heads="results/stages/{arm}/softmax_base.h5",
+    params:
+        settings=setting("paper_vae", "seed", without=NOT_THE_HEADS),
+        cache=in_cache("reference"),
+        code=code_of("softmax_base"),
     log:
-        "{root}/logs/softmax_base/{step}.log",
-    benchmark:
-        "{root}/logs/softmax_base/{step}.tsv"
+        "results/stages/{arm}/logs/softmax_base.log",
     conda:
         "../../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
-    params:
-        given=plan.arguments("softmax_base"),
+        **growing(mem_mb=2000, runtime=60),
     script:
         "../../workflow_scripts/softmax_base.py"
 
 
 rule vae_arm:
-    """The accuracy of one arm: a row of the ablation, or a cell of the sweep."""
+    """The accuracy of one way of enrolling: a row of the ablation, or a cell of the sweep."""
     input:
-        faces=plan.needs("vae_arm", "faces"),
-        embeddings=plan.needs("vae_arm", "embeddings"),
-        choices=plan.needs("vae_arm", "choices"),
-        variants=plan.needs("vae_arm", "variants"),
-        verified=plan.needs("vae_arm", "verified"),
-        base=plan.needs("vae_arm", "base"),
-        gallery=plan.needs("vae_arm", "gallery"),
-        test_faces=plan.needs("vae_arm", "test_faces"),
-        test_embeddings=plan.needs("vae_arm", "test_embeddings"),
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        choices=shared(rules.choose.output.table),
+        variants=branch(kinds_of, shards(rules.generate.output.table, "photos")),
+        verified=branch(kinds_of, shards(rules.verify.output.table, "photos")),
+        base=branch(lambda w: w.system in paper.SOFTMAX, shared(rules.softmax_base.output.heads)),
+        gallery=branch(lambda w: w.system == "fewface", shared(rules.finetune.output.gallery)),
+        test_faces=shards(rules.align.output.table, "test"),
+        test_embeddings=shards(rules.embed.output.table, "test"),
     output:
-        update("{root}/vae_arm/{step}.json"),
+        accuracies="results/stages/{arm}/vae_arm/{system,[a-z-]+}.json",
+    params:
+        settings=setting("paper_vae", "seed", without=NOT_THE_HEADS, kinds=kinds_of),
+        code=code_of("vae_arm"),
     log:
-        "{root}/logs/vae_arm/{step}.log",
-    benchmark:
-        "{root}/logs/vae_arm/{step}.tsv"
+        "results/stages/{arm}/logs/vae_arm/{system}.log",
     conda:
         "../../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
-    params:
-        given=plan.arguments("vae_arm"),
+        **growing(mem_mb=2000, runtime=60),
     script:
         "../../workflow_scripts/vae_arm.py"
 
@@ -55,30 +60,30 @@ rule vae_arm:
 rule vae_report:
     """The paper's tables and figures."""
     input:
-        faces=plan.needs("vae_report", "faces"),
-        embeddings=plan.needs("vae_report", "embeddings"),
-        choices=plan.needs("vae_report", "choices"),
-        variants=plan.needs("vae_report", "variants"),
-        verified=plan.needs("vae_report", "verified"),
-        arms=plan.needs("vae_report", "arms"),
-        vaes=plan.needs("vae_report", "vaes"),
-        attributes=plan.needs("vae_report", "attributes"),
-        stale=plan.if_stale("vae_report"),
+        faces=shards(rules.align.output.table, "photos"),
+        embeddings=shards(rules.embed.output.table, "photos"),
+        choices=shared(rules.choose.output.table),
+        variants=shards(rules.generate.output.table, "photos"),
+        verified=shards(rules.verify.output.table, "photos"),
+        arms=gather(shared(rules.vae_arm.output.accuracies, **row.wildcards) for row in ROWS),
+        vae=shared(rules.train_vae.output.weights),
+        pixel_vae=shared(rules.train_vae.output.weights, arm="{arm}+pixel-loss"),
+        attributes=shared(rules.attribute_vectors.output.record),
     output:
-        plan.only("vae_report").path,
-        tables=[path for path in plan.results if path.endswith(".csv")],
         page=report("results/paper-vae/report.html", caption="../captions/paper.rst"),
+        tables=expand("results/paper-vae/{name}.csv", name=["ablation", "sweep", "verification"]),
+    params:
+        rows=[row.description for row in ROWS],
+        settings=setting("backbone", "train_vae.steps", "generate.strengths"),
+        code=code_of("vae_report"),
     log:
-        plan.only("vae_report").log(".log"),
-    benchmark:
-        plan.only("vae_report").log(".tsv")
+        "results/stages/paper-vae/logs/vae_report.log",
     conda:
         "../../envs/fewface.yaml"
-    threads: 1
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(10),
-    params:
-        given=plan.arguments("vae_report"),
+        **growing(mem_mb=4000, runtime=10),
     script:
         "../../workflow_scripts/vae_report.py"
+
+
+PUBLISHED = [rules.vae_report.output]

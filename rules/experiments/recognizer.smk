@@ -2,3 +2,5 @@ include: "../calibrate.smk"
 include: "../evaluate.smk"
 include: "../report.smk"
 include: "../tune.smk"
+
+PUBLISHED = [rules.calibrate.output, rules.evaluate.output, rules.report.output]

@@ -6,16 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 
 from fewface.errors import UsageError
-from fewface.settings import Config
-
-_PACKAGE = Path(__file__).parent
-# The Snakefile and its files: inside the package in a wheel, and above it in a checkout.
-WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+from fewface.files import WORKFLOW
+from fewface.schema import Config
 
 
 def load_config(overrides: Mapping[str, Any] | None = None, base: Path | None = None) -> Config:

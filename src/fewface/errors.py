@@ -1,6 +1,8 @@
 """Failures that a user can act on. They are shown as a message, without a traceback."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 NOTICE = "fewface: note: "
@@ -16,12 +18,16 @@ class FewfaceError(Exception):
     exit_status = 1
     prefix = "fewface: error: "
 
-    @staticmethod
-    def of(error: "FewfaceError | OSError") -> "FewfaceError":
-        return error if isinstance(error, FewfaceError) else FewfaceError(str(error))
 
-    def as_line(self) -> str:
-        return self.prefix + " ".join(str(self).splitlines())
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """One line and an exit status, in place of a traceback."""
+    try:
+        yield
+    except (FewfaceError, OSError) as error:
+        kind = type(error) if isinstance(error, FewfaceError) else FewfaceError
+        print(kind.prefix + " ".join(str(error).splitlines()), file=sys.__stderr__, flush=True)
+        raise SystemExit(kind.exit_status) from None
 
 
 class UsageError(FewfaceError):

@@ -10,29 +10,37 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from fewface.arrays import blocks
-from fewface.files import atomic
+from fewface.files import atomic, digest
 
 Rows = Mapping[str, Any]  # a column's name, and a value for each row
 CHUNK_BYTES = 1 << 17
 BUFFER_BYTES = 1 << 24
 
 
+class Method(NamedTuple):
+    fingerprint: str  # of all that shapes a row, but for its photo
+    is_afresh: bool = False  # keep no row
+
+    def after(self, *more: object) -> "Method":
+        return self._replace(fingerprint=digest(self.fingerprint, *more))
+
+
 def update_table(
-    path: Path, method: str, keys: Sequence[str], compute: Callable[[list[int]], Iterable[Rows]]
+    path: Path, method: Method, keys: Sequence[str], compute: Callable[[list[int]], Iterable[Rows]]
 ) -> None:
     """Write the rows of `keys`, in order.
 
     `compute` gets the positions of the keys that are new, and yields the rows of each.
     """
     with ExitStack() as stack:
-        kept = _kept_rows(path.parent, method, stack)
+        kept = {} if method.is_afresh else _kept_rows(path.parent, method.fingerprint, stack)
         missing = [index for index, key in enumerate(keys) if key not in kept]
         fresh = iter(compute(missing) if missing else ())
 
@@ -45,7 +53,7 @@ def update_table(
                     made = next(fresh)
                     yield {**made, "key": [key] * len(next(iter(made.values())))}
 
-        write_table(path, rows(), method=method)
+        write_table(path, rows(), method=method.fingerprint)
     print(f"{len(missing)} computed, {len(keys) - len(missing)} kept from before", flush=True)
 
 

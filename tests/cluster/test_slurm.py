@@ -1,13 +1,14 @@
 """The whole workflow through sbatch, on a real one-node SLURM with a pretend GPU."""
 
+import re
 import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from support.interruptions import assert_same_model
-from support.running import ROOT, run, snakemake, snakemake_command
+from support.interruptions import assert_same_model, failing
+from support.running import ROOT, rules_to_run, run, snakemake, snakemake_command
 
 from fewface.config import merged
 
@@ -28,20 +29,24 @@ def test_a_run_with_a_cancelled_job_equals_a_local_one(
 ):
     own = merged(settings, {"photos": sample / "photos", "train_vae": {"steps": 150}})
     monkeypatch.setenv("FEWFACE_CHECKPOINT_SECONDS", "1")
-    profile = ("--profile", ROOT / "profiles" / "slurm", *BRISK, "--max-threads", "2")
+    # The profile with its partitions uncommented. This cluster has no accounts.
+    text = (ROOT / "profiles/slurm/config.yaml").read_text().replace("#   slurm_account", "##")
+    (tmp_path / "profile").mkdir()
+    (tmp_path / "profile/config.yaml").write_text(re.sub(r"^# (?=\S+:$| )", "", text, flags=re.M))
+    profile = ("--profile", tmp_path / "profile", *BRISK, "--max-threads", "2")
+    stages = tmp_path / "cluster" / "results" / "stages" / "recognizer"
     command = snakemake_command(tmp_path / "cluster", own, *profile)
     with (
         (tmp_path / "log").open("w") as log,
         subprocess.Popen(command, stderr=log, stdout=log) as process,
     ):
-        while process.poll() is None and not any(cache.glob("stages/*/train_vae/*.checkpoint")):
+        while process.poll() is None and not any(stages.glob(".vae.pt.*.checkpoint")):
             time.sleep(0.1)
         jobs = run("squeue", "--noheader", "--format=%i %k").stdout.splitlines()
         for job in (line.split()[0] for line in jobs if "train_vae" in line):
             run("scancel", job)
     assert process.returncode == 0, (tmp_path / "log").read_text()[-5000:]
-    (training,) = cache.glob("stages/*/logs/train_vae/*.log")
-    assert "resuming at step" in training.read_text()
+    assert "resuming at step" in (stages / "logs" / "train_vae.log").read_text()
 
     jobs = run("scontrol", "--oneliner", "show", "jobs").stdout.splitlines()
     with_gpu = {
@@ -49,6 +54,14 @@ def test_a_run_with_a_cancelled_job_equals_a_local_one(
     }
     assert with_gpu == {"align", "embed", "train_vae", "attribute_vectors", "generate"}
     assert any("Comment=rule_calibrate" in line for line in jobs)
+    assert all(f"Partition={'gpu' if 'gres:gpu' in line else 'cpu'}" in line for line in jobs)
+
+    model = (tmp_path / "cluster/results/model.h5").read_bytes()
+    stricter, site = own | {"false_accept_rate": 0.001}, failing("calibrate", tmp_path)
+    snakemake(tmp_path / "cluster", stricter, *profile, "--retries", "1", status=1, site=site)
+    assert "No space left" in (stages / "logs" / "calibrate.log").read_text()
+    assert (tmp_path / "cluster/results/model.h5").read_bytes() == model
+    assert "calibrate" in rules_to_run(tmp_path / "cluster", stricter)
 
     shutil.rmtree(cache / "stages")
     snakemake(tmp_path / "local", own)

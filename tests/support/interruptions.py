@@ -21,6 +21,22 @@ def kill_after(command, is_time):
     return False
 
 
+def failing(rule, folder):
+    """A `site` under which this rule's jobs find the disk full."""
+    site = folder / f"failing-{rule}"
+    site.mkdir(exist_ok=True)
+    (site / "sitecustomize.py").write_text(
+        f"""
+import sys
+def hook(event, arguments):
+    if event == "tempfile.mkdtemp" and sys.argv[0].endswith(".{rule}.py"):
+        raise OSError(28, "No space left on device")
+sys.addaudithook(hook)
+"""
+    )
+    return site
+
+
 def assert_same_model(first, second, tolerance=1e-5):
     first, second = (load_model(work / "results" / "model.h5") for work in (first, second))
     assert first.gallery.names == second.gallery.names

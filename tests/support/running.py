@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -43,9 +44,16 @@ def snakemake_command(work, settings, *arguments, overlay=None, root=ROOT):
     return [*start, *cores, "--directory", work, "--configfile", *files]
 
 
-def snakemake(work, settings, *arguments, overlay=None, root=ROOT, status=0):
+def snakemake(work, settings, *arguments, overlay=None, root=ROOT, status=0, site=None):
+    """`site` is a folder that every Python process of the run imports from first."""
     command = snakemake_command(work, settings, *arguments, overlay=overlay, root=root)
-    return run(*command, status=status, PYTHONPATH=root / "src")
+    path = os.pathsep.join(map(str, filter(None, (site, root / "src"))))
+    return run(*command, status=status, PYTHONPATH=path)
+
+
+def rules_to_run(work, settings, *arguments, **options):
+    done = snakemake(work, settings, *arguments, "--dry-run", **options)
+    return set(re.findall(r"^(?:local)?rule (\w+):", done.stdout + done.stderr, re.M)) - {"all"}
 
 
 def rows_of(text):

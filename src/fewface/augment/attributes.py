@@ -10,8 +10,8 @@ import torch
 from fewface.arrays import Floats, Ints, Mask, Pixels
 from fewface.augment.pixels import LUMA, to_pixels
 from fewface.augment.vae import Vae, shrink
-from fewface.backbones.training_loop import as_images
 from fewface.faces.align import SIDE, Crop
+from fewface.runtime.training_loop import as_images
 
 
 def measure(crop: Crop) -> Floats:

@@ -16,19 +16,17 @@ from numpy.random import Generator
 
 from fewface.arrays import Floats, Ints
 from fewface.augment import classical, covers
+from fewface.augment.settings import Generate
 from fewface.augment.variant import Maker, Variant
-from fewface.backbones.choice import chosen_rows
 from fewface.backbones.embedder import Embedder
-from fewface.backbones.embedding_table import Embedded, face_keys
+from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
 from fewface.faces.align import Crop
-from fewface.faces.face_table import read_crops
-from fewface.files import digest
+from fewface.faces.face_table import face_keys, read_crops
 from fewface.progress import track
 from fewface.runtime.network import Hardware
 from fewface.runtime.threads import map_ahead
-from fewface.settings import Generate
-from fewface.tables import Rows, method_of, read_column, update_table
+from fewface.tables import Method, Rows, method_of, read_column, update_table
 
 DRAWN = {
     "classical": classical.CLASSICAL,
@@ -40,41 +38,39 @@ DRAWN = {
 }
 
 
-class Tools(NamedTuple):
-    """The files behind the learnt kinds. Each is empty unless a chosen kind needs it."""
+class Generators(NamedTuple):
+    """The files behind the learnt kinds. Each is given only if a chosen kind needs it."""
 
-    vae: Sequence[Path] = ()
-    attributes: Sequence[Path] = ()
+    vae: Path | None = None
+    attributes: Path | None = None
     reference_faces: Sequence[Path] = ()
     reference_embeddings: Sequence[Path] = ()
-    hallucinator: Sequence[Path] = ()
+    hallucinator: Path | None = None
+    hallucinations: int = 0  # of each face
 
 
-def source_rows(
-    faces: Path, embeddings: Path, choices: Sequence[Path], first: tuple[int, int | None] | None
-) -> Ints:
-    if first is None:
-        return chosen_rows(choices)
+def first_rows(faces: Path, embeddings: Path, each: int, loners: int | None, shards: int) -> Ints:
+    """Everyone's first photos. Of the people with just one, the shards share `loners`."""
     photos = Embedded.load([faces], [embeddings])
-    return np.sort(photos.rows[photos.first_photos(*first)])
+    return np.sort(photos.rows[photos.first_photos(each, loners and -(-loners // shards))])
 
 
 def generate_variants(
     faces: Path,
     embeddings: Path,
+    output: Path,
+    *,
     rows: Ints,
-    tools: Tools,
+    generators: Generators,
     backbones: Sequence[Pinned],
     settings: Generate,
-    hallucinations: int,
     seed: int,
-    output: Path,
-    method: str,
+    method: Method,
     hardware: Hardware,
 ) -> None:
     def compute(missing: list[int]) -> Iterator[Rows]:
         embedder = Embedder(backbones, hardware)
-        makers = load_makers(tools, settings, hallucinations, backbones, hardware.device)
+        makers = load_makers(generators, settings, backbones, hardware.device)
         wanted = rows[missing]
 
         def vary(face: tuple[Crop, Floats, str]) -> Rows:
@@ -93,24 +89,31 @@ def generate_variants(
         yield from track(map_ahead(vary, sources, hardware.threads), "generate", len(wanted))
 
     keys = face_keys([faces])
-    update_table(output, digest(method, method_of(embeddings)), [keys[r] for r in rows], compute)
+    update_table(output, method.after(method_of(embeddings)), [keys[r] for r in rows], compute)
 
 
 def load_makers(
-    tools: Tools, settings: Generate, hallucinations: int, backbones: Sequence[Pinned], device: str
+    generators: Generators, settings: Generate, backbones: Sequence[Pinned], device: str
 ) -> dict[str, Maker]:
     makers: dict[str, Maker] = {k: partial(_draw, DRAWN[k]) for k in settings.kinds if k in DRAWN}
-    if tools.vae:  # these imports bring in torch
+    if generators.vae and generators.attributes:  # these imports bring in torch
         from fewface.augment.latent_edits import latent_makers
 
-        (vae,), (attributes,) = tools.vae, tools.attributes
-        reference = tools.reference_faces, tools.reference_embeddings
-        makers |= latent_makers(vae, attributes, *reference, settings, device)
-    if tools.hallucinator:
+        makers |= latent_makers(
+            generators.vae,
+            generators.attributes,
+            reference_faces=generators.reference_faces,
+            reference_embeddings=generators.reference_embeddings,
+            settings=settings,
+            device=device,
+        )
+    if generators.hallucinator:
         from fewface.augment.hallucination import hallucination_maker
 
         widths = [pinned.width for pinned in backbones]
-        makers["hallucination"] = hallucination_maker(tools.hallucinator[0], hallucinations, widths)
+        makers["hallucination"] = hallucination_maker(
+            generators.hallucinator, generators.hallucinations, widths
+        )
     return makers
 
 

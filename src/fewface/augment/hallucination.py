@@ -17,12 +17,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewface.arrays import Floats, Ints, blocks, group_directions, unit
+from fewface.augment.settings import Hallucination
 from fewface.augment.variant import Maker, Variant
-from fewface.backbones.training_loop import Run, train, warm_cosine
 from fewface.errors import FewfaceError
 from fewface.faces.align import Crop
 from fewface.records import load_record
-from fewface.settings import Hallucination
+from fewface.runtime.training_loop import Run, train, warm_cosine
 
 HIDDEN, BATCH = 512, 128
 MOST_STEPS_MINED = 20_000  # mining compares every step with every other

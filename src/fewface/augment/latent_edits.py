@@ -12,12 +12,12 @@ from fewface.arrays import Floats
 from fewface.augment.attribute_stage import encode_rows
 from fewface.augment.attributes import Attributes, Editor
 from fewface.augment.kinds import MEASURED
+from fewface.augment.settings import Generate
 from fewface.augment.vae import load_vae
 from fewface.augment.variant import Maker, Variant
 from fewface.backbones.embedding_table import Embedded
 from fewface.faces.align import Crop
 from fewface.records import load_record
-from fewface.settings import Generate
 
 BOUNDARY_RIVALS = 3
 BOUNDARY_STEPS = (0.15, 0.3, 0.45, 0.6)  # of the way to the other person
@@ -26,6 +26,7 @@ BOUNDARY_STEPS = (0.15, 0.3, 0.45, 0.6)  # of the way to the other person
 def latent_makers(
     vae: Path,
     attributes: Path,
+    *,
     reference_faces: Sequence[Path],
     reference_embeddings: Sequence[Path],
     settings: Generate,

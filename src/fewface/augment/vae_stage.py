@@ -9,18 +9,18 @@ import numpy as np
 import torch
 from torch import nn
 
+from fewface.augment.settings import TrainVae
 from fewface.augment.vae import SIDE, learning_rows, shrink
 from fewface.augment.vae_training import train_vae
 from fewface.backbones.early_layers import early_layers
-from fewface.backbones.training_loop import Run, as_images
 from fewface.backbones.weights import Pinned
 from fewface.faces.face_table import read_crops
 from fewface.files import atomic
-from fewface.settings import TrainVae
+from fewface.runtime.training_loop import Run, as_images
 
 
 def learn_vae(
-    faces: Sequence[Path], backbone: Pinned, settings: TrainVae, run: Run, output: Path
+    faces: Sequence[Path], output: Path, *, backbone: Pinned, settings: TrainVae, run: Run
 ) -> None:
     rows = learning_rows(faces)
     small = np.empty((len(rows), SIDE, SIDE, 3), np.uint8)

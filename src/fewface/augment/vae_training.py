@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewface.arrays import Pixels
+from fewface.augment.settings import TrainVae
 from fewface.augment.vae import SIDE, Vae
-from fewface.backbones.training_loop import Run, as_images, train, warm_cosine
-from fewface.settings import TrainVae
+from fewface.runtime.training_loop import Run, as_images, train, warm_cosine
 
 
 class VaeLoss(nn.Module):

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from fewface.arrays import Floats, Ints, Mask, blocks
 from fewface.augment.kinds import KINDS, LEARNT, look_of
+from fewface.augment.settings import Verify
 from fewface.backbones.embedder import distances
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
-from fewface.settings import Verify
 from fewface.tables import read_column, read_rows, write_table
 
 
@@ -40,7 +40,7 @@ class Variants(NamedTuple):
 
 
 def verify_variants(
-    variants: Path, embeddings: Path, backbones: Sequence[Pinned], settings: Verify, output: Path
+    variants: Path, embeddings: Path, output: Path, *, backbones: Sequence[Pinned], settings: Verify
 ) -> None:
     """Write a row for each row of `variants`."""
     keys, kinds = read_column([variants], "key"), read_column([variants], "kind")

@@ -10,16 +10,15 @@ from fewface.arrays import Floats, Ints, Mask
 from fewface.backbones.embedder import Embedder
 from fewface.backbones.weights import Pinned
 from fewface.faces.align import Crop
-from fewface.faces.face_table import main_rows, read_crops
-from fewface.files import digest
+from fewface.faces.face_table import face_keys, main_rows, read_crops
 from fewface.progress import track
 from fewface.runtime.network import Hardware
 from fewface.runtime.threads import batched, map_ahead
-from fewface.tables import Rows, method_of, read_column, read_rows, update_table
+from fewface.tables import Method, Rows, method_of, read_column, read_rows, update_table
 
 
 def embed_faces(
-    faces: Path, backbones: Sequence[Pinned], output: Path, method: str, hardware: Hardware
+    faces: Path, backbones: Sequence[Pinned], output: Path, *, method: Method, hardware: Hardware
 ) -> None:
     def compute(missing: list[int]) -> Iterator[Rows]:
         embedder = Embedder(backbones, hardware)
@@ -34,13 +33,8 @@ def embed_faces(
             for single, vector in zip(singles, vectors, strict=True):
                 yield {"single": single[None], "vector": vector[None]}
 
-    method = digest(method, method_of(faces), [pinned.to_json() for pinned in backbones])
+    method = method.after(method_of(faces), [pinned.to_json() for pinned in backbones])
     update_table(output, method, face_keys([faces]), compute)
-
-
-def face_keys(faces: Sequence[Path]) -> list[str]:
-    keys, ranks = read_column(faces, "key"), read_column(faces, "rank")
-    return [f"{key}-{rank}" for key, rank in zip(keys, ranks, strict=True)]
 
 
 @dataclass(frozen=True)

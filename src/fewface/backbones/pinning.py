@@ -15,9 +15,13 @@ from fewface.runtime.weights import kept_on_trial
 
 def from_file(backbone: Backbone, file: Path, origin: str, hardware: Hardware) -> Pinned:
     with kept_on_trial(file, backbone.name) as checksum:
-        pinned = Pinned(backbone, checksum, origin)
-        blank = np.zeros((1, backbone.side, backbone.side, 3), np.uint8)
-        embedding, *others = hardware.load(blueprint(pinned))(blank)
-        if len(others) > 2:  # some backbones also give their embedding's length, or a quality
-            raise UsageError("weights: the file has the outputs of a detector, not of a backbone")
+        return tried(Pinned(backbone, checksum, origin), hardware)
+
+
+def tried(pinned: Pinned, hardware: Hardware) -> Pinned:
+    """With the width of the embedding that it gives."""
+    blank = np.zeros((1, pinned.backbone.side, pinned.backbone.side, 3), np.uint8)
+    embedding, *others = hardware.load(blueprint(pinned))(blank)
+    if len(others) > 2:  # some backbones also give their embedding's length, or a quality
+        raise UsageError("weights: the file has the outputs of a detector, not of a backbone")
     return replace(pinned, width=embedding.size)

@@ -1,6 +1,5 @@
 """The train_backbone and triplet stages: from face tables to pinned weights."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,43 +10,45 @@ from torch import nn
 from fewface.arrays import Ints, Pixels
 from fewface.backbones.embedder import view
 from fewface.backbones.networks import build
-from fewface.backbones.pinning import from_file
+from fewface.backbones.pinning import tried
 from fewface.backbones.registry import Backbone
+from fewface.backbones.settings import TrainBackbone, Triplet
 from fewface.backbones.training import Trained, train_network
-from fewface.backbones.training_loop import Run
 from fewface.backbones.triplet import tune_backbone
 from fewface.backbones.weights import Pinned
 from fewface.errors import FewfaceError
 from fewface.faces.face_table import main_rows, read_crops
 from fewface.faces.framing import Framing
+from fewface.files import atomic, sha256
 from fewface.runtime.network import Hardware
-from fewface.settings import TrainBackbone, Triplet
+from fewface.runtime.training_loop import Run
 from fewface.tables import read_column
 
 
 def from_scratch(
-    backbone: Backbone, faces: Sequence[Path], framing: Framing, settings: TrainBackbone, run: Run
+    entry: Backbone, faces: Sequence[Path], *, framing: Framing, settings: TrainBackbone, run: Run
 ) -> tuple[Trained, str]:
-    pixels, people = labelled_views(faces, backbone, framing)
+    pixels, people = labelled_views(faces, entry, framing)
     return (
-        train_network(backbone, pixels, people, settings, run),
+        train_network(entry, pixels, people, settings, run),
         f"trained from scratch on {len(pixels)} photos of {people.max() + 1} reference people",
     )
 
 
 def with_triplets(
-    start: Pinned, faces: Sequence[Path], framing: Framing, settings: Triplet, run: Run
+    start: Pinned, faces: Sequence[Path], *, framing: Framing, settings: Triplet, run: Run
 ) -> tuple[nn.Module, str]:
     network = build(start.backbone, start.path)
     tune_backbone(network, *labelled_views(faces, start.backbone, framing), settings, run)
     return network, f"{start.origin}, then {run.steps} triplet steps on the reference people"
 
 
-def from_network(backbone: Backbone, network: nn.Module, origin: str, hardware: Hardware) -> Pinned:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "weights.pt")
-        torch.save(network.cpu().state_dict(), file)
-        return from_file(backbone, file, origin, hardware)
+def save_trained(
+    network: nn.Module, file: Path, *, backbone: Backbone, origin: str, hardware: Hardware
+) -> Pinned:
+    with atomic(file) as partial:
+        torch.save(network.cpu().state_dict(), partial)
+    return tried(Pinned(backbone, sha256(file), origin, trained=file), hardware)
 
 
 def labelled_views(

@@ -12,7 +12,8 @@ from torch.optim.swa_utils import update_bn
 from fewface.arrays import Ints, Pixels
 from fewface.backbones.networks import Trainable, untrained
 from fewface.backbones.registry import Backbone
-from fewface.backbones.training_loop import (
+from fewface.backbones.settings import TrainBackbone
+from fewface.runtime.training_loop import (
     Run,
     as_images,
     mixed_precision,
@@ -20,7 +21,6 @@ from fewface.backbones.training_loop import (
     train,
     warm_cosine,
 )
-from fewface.settings import TrainBackbone
 
 COSINE_SCALE, COSINE_MARGIN = 16, 0.25
 

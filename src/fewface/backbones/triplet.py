@@ -5,10 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewface.arrays import Ints, Pixels
+from fewface.backbones.settings import Triplet
 from fewface.backbones.training import jitter
-from fewface.backbones.training_loop import Run, as_images, train, warm_cosine
 from fewface.errors import FewfaceError
-from fewface.settings import Triplet
+from fewface.runtime.training_loop import Run, as_images, train, warm_cosine
 
 
 def triplet_loss(vectors: Tensor, people: Tensor, margin: float) -> Tensor:

@@ -19,6 +19,7 @@ class Pinned:
     sha256: str
     origin: str  # in words, for the report
     width: int = 0  # of its embedding, once it has been run
+    trained: Path | None = None  # where a run keeps weights that it trained itself
 
     @property
     def weights(self) -> Weights:
@@ -26,7 +27,7 @@ class Pinned:
 
     @property
     def path(self) -> Path:
-        return self.weights.path
+        return self.trained or self.weights.path
 
     def to_json(self) -> dict[str, Any]:
         return {k: v for k, v in (asdict(self.backbone) | vars(self)).items() if k in _STORED}
@@ -37,5 +38,8 @@ class Pinned:
         return cls(backbone, stored["sha256"], stored["origin"], stored["width"])
 
 
-def read_pinned(paths: Sequence[Path]) -> list[Pinned]:
-    return [Pinned.from_json(read_json(path)) for path in paths]
+def read_pinned(files: Sequence[Path]) -> list[Pinned]:
+    """From the records among `files`, with the trained weights that lie beside some of them."""
+    trained = {file.with_suffix(".json"): file for file in files if file.suffix == ".pt"}
+    records = (file for file in files if file.suffix == ".json")
+    return [replace(Pinned.from_json(read_json(r)), trained=trained.get(r)) for r in records]

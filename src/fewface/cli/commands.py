@@ -2,14 +2,13 @@
 
 import atexit
 import gc
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from fewface.errors import FewfaceError, UsageError
+from fewface.errors import UsageError, exit_on_error
 
 app = typer.Typer(
     help='Name people from one photo each, and say "unknown" to everyone else.',
@@ -61,7 +60,15 @@ def identify(
     from fewface.cli.identify import Outputs, identify_paths
 
     outputs = Outputs(csv, json, annotate, sort_into, unknowns, cache)
-    identify_paths(model, paths, main_face, outputs, weights or [], device, false_accept_rate)
+    identify_paths(
+        model,
+        paths,
+        outputs,
+        main_face=main_face,
+        weights=weights or [],
+        device=device,
+        false_accept_rate=false_accept_rate,
+    )
 
 
 @app.command()
@@ -103,13 +110,19 @@ def fetch(
             print(offered[name].fetch())
 
 
+@app.command()
+def cache(
+    prune: Annotated[bool, Option("--prune", help="Delete what can be made again.")] = False,
+) -> None:
+    """Show what the cache holds. Pruning keeps the downloads and every model's weights."""
+    from fewface.cli.cache import prune_cache, show_cache
+
+    (prune_cache if prune else show_cache)()
+
+
 def main() -> None:
     # Collecting garbage among the imports, and again on exit, takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    try:
+    with exit_on_error():
         app()
-    except (FewfaceError, OSError) as error:
-        failure = FewfaceError.of(error)
-        print(failure.as_line(), file=sys.stderr)
-        sys.exit(failure.exit_status)

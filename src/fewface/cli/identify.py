@@ -10,7 +10,8 @@ from pathlib import Path
 
 from fewface.cli import copies, rows
 from fewface.errors import UsageError
-from fewface.photos.listing import SUFFIXES, find_photos, printable
+from fewface.files import printable
+from fewface.photos.listing import SUFFIXES, find_photos
 from fewface.progress import track
 from fewface.recognize.recognizer import Recognizer, Result
 
@@ -41,8 +42,9 @@ class Outputs:
 def identify_paths(
     model: Path,
     paths: Sequence[str],
-    main_face: bool,
     outputs: Outputs,
+    *,
+    main_face: bool,
     weights: Sequence[Path],
     device: str,
     false_accept_rate: float | None,

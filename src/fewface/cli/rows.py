@@ -8,8 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from fewface.files import atomic
-from fewface.photos.listing import printable
+from fewface.files import atomic, printable
 from fewface.recognize.recognizer import Result
 from fewface.spreadsheets import write_rows
 

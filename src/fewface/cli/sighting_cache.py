@@ -21,9 +21,8 @@ class SightingCache:
     def __init__(self, path: Path, recognizer: Recognizer, main_face: bool) -> None:
         self._recognizer, self._main_face = recognizer, main_face
         code = code_fingerprint("align"), code_fingerprint("embed")
-        self._method = digest(
-            code, recognizer.model.detector, recognizer.model.backbones, main_face
-        )
+        detector = recognizer.model.pinned_detector()
+        self._method = digest(code, detector, detector.entry, recognizer.model.backbones, main_face)
         path.parent.mkdir(parents=True, exist_ok=True)
         is_new = not path.exists() or not path.stat().st_size
         try:

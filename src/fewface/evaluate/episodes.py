@@ -10,19 +10,20 @@ import numpy as np
 from fewface.arrays import Floats, Ints
 from fewface.augment.hallucination import Hallucinator, learn_hallucinator
 from fewface.augment.kinds import COVERS, look_of
+from fewface.augment.settings import Hallucination
 from fewface.augment.verification import Variants
 from fewface.backbones.embedder import distances
 from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import FEWEST_REFERENCE_PEOPLE
-from fewface.backbones.training_loop import Run
 from fewface.backbones.weights import Pinned
 from fewface.errors import FewfaceError, UsageError
 from fewface.evaluate.baseline import baseline_scores
 from fewface.evaluate.metrics import STRANGER, Outcomes, truth_of
 from fewface.evaluate.recipes import Candidates, Recipe
+from fewface.evaluate.settings import Tune
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.head import Head, finetune, pretrain
-from fewface.settings import Hallucination, Tune
+from fewface.recognize.limits import FEWEST_REFERENCE_PEOPLE
+from fewface.runtime.training_loop import Run
 
 
 @dataclass(frozen=True)

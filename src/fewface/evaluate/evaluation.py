@@ -17,7 +17,7 @@ from fewface.recognize.calibration import Evidence
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.head import Head, finetune
 from fewface.recognize.model_file import Model
-from fewface.settings import Finetune
+from fewface.recognize.settings import Finetune
 from fewface.tables import read_column
 
 
@@ -79,9 +79,10 @@ def score_test(model: Model, enrolled: Shards, test: Shards, lost: Sequence[str]
 
 def score_shots(
     model: Model,
-    head: Head,
     enrolled: Shards,
     test: Shards,
+    *,
+    head: Head,
     shots: Sequence[int],
     settings: Finetune,
 ) -> list[dict[str, Any]]:

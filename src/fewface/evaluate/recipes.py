@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from fewface.arrays import Floats
 from fewface.augment.kinds import Kind, look_of
+from fewface.augment.settings import Verify
 from fewface.augment.verification import Variants, select
 from fewface.recognize.enrolment import Shards
-from fewface.settings import Finetune, Verify
+from fewface.recognize.settings import Finetune
 from fewface.tables import read_column
 
 

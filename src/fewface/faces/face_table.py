@@ -9,13 +9,14 @@ from fewface.arrays import Ints
 from fewface.faces.align import SIDE, Crop
 from fewface.faces.framing import Framing
 from fewface.faces.quality import flaw_of
-from fewface.faces.registry import PinnedDetector
 from fewface.faces.scan import BATCH, Face, Scan, Scanner
-from fewface.photos.listing import Labelled, photo_key, printable
+from fewface.faces.weights import PinnedDetector
+from fewface.files import printable
+from fewface.photos.listing import Labelled, photo_key
 from fewface.progress import track
 from fewface.runtime.network import Hardware
 from fewface.runtime.threads import batched, map_ahead
-from fewface.tables import Rows, read_column, read_rows, update_table
+from fewface.tables import Method, Rows, read_column, read_rows, update_table
 
 NO_FACE = "no face was found"
 _BLANK = Face(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), np.zeros((5, 2))), np.zeros(4), False)
@@ -24,7 +25,8 @@ _BLANK = Face(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), np.zeros((5, 2))), np.ze
 def align_photos(
     photos: Sequence[Labelled],
     output: Path,
-    method: str,
+    *,
+    method: Method,
     hardware: Hardware,
     detector: PinnedDetector,
     framing: Framing,
@@ -68,6 +70,17 @@ def main_rows(tables: Sequence[Path]) -> Ints:
     return np.nonzero((read_column(tables, "problem") == "") & (read_column(tables, "rank") == 0))[
         0
     ]
+
+
+def chosen_rows(tables: Sequence[Path], choices: Sequence[Path]) -> Ints:
+    """The rows of the faces that were chosen to be enrolled. `tables` may be some of the shards."""
+    chosen = set(read_column(choices, "key")[read_column(choices, "chosen").astype(bool)])
+    return np.nonzero([key in chosen for key in face_keys(tables)])[0]
+
+
+def face_keys(tables: Sequence[Path]) -> list[str]:
+    keys, ranks = read_column(tables, "key"), read_column(tables, "rank")
+    return [f"{key}-{rank}" for key, rank in zip(keys, ranks, strict=True)]
 
 
 def read_crops(tables: Sequence[Path], rows: Ints) -> Iterator[Crop]:

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from fewface.faces.pyramid import Pyramid
-from fewface.faces.registry import DETECTORS, PinnedDetector
+from fewface.faces.registry import DETECTORS
+from fewface.faces.weights import PinnedDetector
 from fewface.runtime.network import Hardware
 from fewface.runtime.weights import kept_on_trial, origin_of
 

@@ -12,7 +12,8 @@ from fewface.faces.align import Crop, align, prominence
 from fewface.faces.detection import Detection
 from fewface.faces.framing import Framing
 from fewface.faces.pyramid import Pyramid
-from fewface.faces.registry import PinnedDetector, Search
+from fewface.faces.registry import Search
+from fewface.faces.weights import PinnedDetector
 from fewface.photos.reading import PhotoLike, read
 from fewface.runtime.network import Hardware
 

@@ -3,11 +3,11 @@
 import os
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 from fewface.errors import UsageError
-from fewface.files import digest, file_state
+from fewface.files import digest, file_state, printable
 
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".heic", ".heif", ".hif"),
@@ -24,7 +24,7 @@ class Labelled(NamedTuple):
 
 def find_photos(folder: str | os.PathLike[str]) -> Iterator[str]:
     """Every photo below `folder`, sorted by name at each level. Links are followed."""
-    return _walk(os.fspath(folder), frozenset())
+    return _walk(os.fspath(folder), _lineage(folder))
 
 
 def list_people(folder: str | os.PathLike[str]) -> list[Labelled]:
@@ -33,9 +33,10 @@ def list_people(folder: str | os.PathLike[str]) -> list[Labelled]:
     photos = []
     for entry in _entries(os.fspath(folder)):
         if entry.is_dir():
-            photos += [Labelled(_name(entry.name), path) for path in _descend(entry.path, root)]
+            name = _name(entry.name)
+            photos += [Labelled(name, path) for path in _descend(entry, root)]
         elif _is_photo(entry):
-            photos.append(Labelled(_name(PurePath(entry.name).stem), entry.path))
+            photos.append(Labelled(_name(entry.name.rpartition(".")[0]), entry.path))
     return photos
 
 
@@ -49,32 +50,32 @@ def photo_key(photo: Labelled) -> str:
     return digest(photo.name, file_state(photo.path))
 
 
-def printable(path: str) -> str:
-    """A file name as valid Unicode, whatever bytes it is made of."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
-
-
-def _walk(folder: str, above: frozenset[Path]) -> Iterator[str]:
-    """A link to any folder above this one is a loop, and would also bring in its neighbours."""
-    above |= _lineage(folder)
+def _walk(folder: str, above: tuple[str, ...]) -> Iterator[str]:
+    """`above` are the real paths of the folders that it is in, and last its own."""
     for entry in _entries(folder):
         if entry.is_dir():
-            yield from _descend(entry.path, above)
+            yield from _descend(entry, above)
         elif _is_photo(entry):
             yield entry.path
 
 
-def _descend(folder: str, above: frozenset[Path]) -> Iterator[str]:
+def _descend(folder: os.DirEntry[str], above: tuple[str, ...]) -> Iterator[str]:
+    """A link to any folder above this one is a loop, and would also bring in its neighbours."""
+    real = (
+        _lineage(folder)
+        if folder.is_symlink()
+        else (above[-1].rstrip(os.sep) + os.sep + folder.name,)
+    )
     try:
-        if Path(folder).resolve() not in above:
-            yield from _walk(folder, above)
+        if real[-1] not in above:
+            yield from _walk(folder.path, above + real)
     except UsageError:
-        yield folder  # to be reported as unreadable, like a photo that cannot be opened
+        yield folder.path  # to be reported as unreadable, like a photo that cannot be opened
 
 
-def _lineage(folder: str | os.PathLike[str]) -> frozenset[Path]:
+def _lineage(folder: str | os.PathLike[str]) -> tuple[str, ...]:
     real = Path(folder).resolve()
-    return frozenset({real, *real.parents})
+    return (*map(str, real.parents), str(real))
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

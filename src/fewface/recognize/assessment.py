@@ -22,10 +22,11 @@ CONFUSABLE_SHOWN = 12
 
 
 def calibrate_gallery(
-    gallery: Gallery, head: Head, enrolled: Shards, rate: float, reference_doubt: str | None
+    gallery: Gallery, head: Head, enrolled: Shards, *, rate: float, reference: str
 ) -> tuple[Gallery, Calibration, dict[str, Any]]:
-    """The gallery as it is shipped, its thresholds, and notes for the metrics and the report."""
-    evidence, caution = Evidence.gather(gallery), _caution(head, reference_doubt)
+    """The gallery as it is shipped, its thresholds, and notes for the metrics and the report.
+    `reference` is trusted, own, lfw or fairface."""
+    evidence, caution = Evidence.gather(gallery), _caution(head, reference)
     calibration = evidence.calibrate(rate, caution)
     repeats = gallery.pair_scores(*head.repeats.swapaxes(0, 1))
 
@@ -72,12 +73,17 @@ def calibrate_gallery(
     return replace(gallery, originals=originals), calibration, notes
 
 
-def _caution(head: Head, reference_doubt: str | None) -> str:
+def _caution(head: Head, reference: str) -> str:
+    """Why the reference people may not speak for every stranger, if they may not."""
     if head.is_even is False:
         return "this backbone tells some kinds of people apart too badly"
-    if head.is_even is None and reference_doubt == "":
+    if reference == "own":
+        return "the reference people are your own, and may lack some kinds of people"
+    if reference == "lfw":
+        return "LFW has hardly any children"
+    if reference == "fairface" and head.is_even is None:
         return f"there are fewer than {FEWEST_TO_MEASURE:,} reference people"
-    return reference_doubt or ""
+    return ""
 
 
 def _reference_people_used(gallery: Gallery, head: Head) -> int:
@@ -92,10 +98,8 @@ def _originals(gallery: Gallery, enrolled: Shards, threshold: float) -> Original
         is_right = scores.argmax(1) == people[block]
         sure[block] = is_right & is_settled(*best_and_lead(scores), threshold)
     # A photo under two names gets neither, however well it suits one of them.
-    digests, ranks = (
-        read_column(enrolled.faces, c)[enrolled.photos.rows] for c in ("digest", "rank")
-    )
-    pictures = digests + ranks.astype(str)
+    digests, ranks = (read_column(enrolled.faces, column) for column in ("digest", "rank"))
+    pictures = (digests + ranks.astype(str))[enrolled.photos.rows]
     unsure = np.isin(pictures, pictures[~sure])
     return Originals(faces[unsure], people[unsure])
 

@@ -17,8 +17,8 @@ from fewface.errors import UsageError
 from fewface.recognize.crowding import FEWEST_TO_MEASURE
 from fewface.recognize.gallery import Gallery
 from fewface.recognize.model_file import Calibration, Model
+from fewface.recognize.settings import LEAST_RATE, MOST_RATE
 
-LEAST_RATE, MOST_RATE = 1e-6, 0.5
 # Few people say little about their strangers, so against the reference people a gallery is
 # treated as having at least this many.
 SMALLEST_GALLERY = 100

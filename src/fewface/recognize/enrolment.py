@@ -9,17 +9,16 @@ import numpy as np
 
 from fewface.arrays import Floats
 from fewface.augment.verification import Variants, kept_variants
-from fewface.backbones.choice import chosen_rows
 from fewface.backbones.embedder import Embedder
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
 from fewface.errors import FewfaceError
-from fewface.faces.face_table import read_crops
+from fewface.faces.face_table import chosen_rows, read_crops
 from fewface.faces.quality import spoil
 from fewface.recognize.gallery import Gallery
 from fewface.recognize.head import Head, finetune, pretrain
+from fewface.recognize.settings import Finetune
 from fewface.runtime.network import Hardware
-from fewface.settings import Finetune
 from fewface.tables import read_column
 
 MOST_SPOILT = 480
@@ -44,7 +43,7 @@ class Shards:
         return self.load("single").vectors
 
     def load(self, column: str) -> Embedded:
-        rows = chosen_rows(self.choices) if self.choices else None
+        rows = chosen_rows(self.faces, self.choices) if self.choices else None
         return Embedded.load(self.faces, self.embeddings, rows, column)
 
     def kept(self) -> Iterator[Variants]:

@@ -9,12 +9,12 @@ from scipy.special import expit, logsumexp, ndtri
 from fewface.arrays import Floats, Ints, Mask, blocks, group_directions, group_sums, unit
 from fewface.augment.verification import Variants
 from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import require_enough
 from fewface.recognize.appearances import find_appearances
 from fewface.recognize.crowding import Discount, crowding_in, fit_discount
 from fewface.recognize.gallery import Gallery, choose_peers
+from fewface.recognize.limits import require_enough
+from fewface.recognize.settings import Finetune
 from fewface.recognize.space import Space
-from fewface.settings import Finetune
 
 RIVALS = 16
 EVENING_OUT = 0.25  # found on LFW's reference people
@@ -104,9 +104,9 @@ def finetune(
                 faces[own],
                 np.searchsorted(tuned, templates[wanted]),
                 made._replace(vectors=head.space(made.vectors)),
-                rivals[np.argpartition(cosines, -most, axis=1)[:, -most:]],
-                head.looks,
-                settings,
+                rivals=rivals[np.argpartition(cosines, -most, axis=1)[:, -most:]],
+                looks=head.looks,
+                settings=settings,
             )
     # The mean of several photos has lost their noise, which brings it closer to look-alike
     # strangers too. Shortening it by how much the photos disagree evens out who gets them.
@@ -124,7 +124,7 @@ def finetune(
 
 
 def _tuned(
-    faces: Floats, labels: Ints, made: Variants, rivals: Floats, looks: Ints, settings: Finetune
+    faces: Floats, labels: Ints, made: Variants, *, rivals: Floats, looks: Ints, settings: Finetune
 ) -> Floats:
     """[looks, templates, width], from the faces of each template and their variants."""
     weights = []

@@ -1,6 +1,7 @@
 """model.h5: all that is needed to name a face, apart from the networks' weights."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ import numpy as np
 
 from fewface.backbones.weights import Pinned
 from fewface.errors import UsageError
-from fewface.faces.registry import PinnedDetector
-from fewface.files import atomic
+from fewface.faces.weights import PinnedDetector
+from fewface.files import atomic, copy_file
 from fewface.recognize.crowding import Discount
 from fewface.recognize.gallery import Gallery, Originals
 from fewface.records import read_fields, write_fields
-from fewface.runtime.weights import Weights
+from fewface.runtime.weights import Weights, beside, keep
 
 FORMAT_VERSION = 2
 # What version 1 has no entry for, because it was always so.
@@ -54,6 +55,22 @@ class Model:
 
     def weights(self) -> list[Weights]:
         return [*self.pinned_detector().weights, *(each.weights for each in self.pinned())]
+
+
+def recorded(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that made a model, and no paths."""
+    unrelated = {"test", "evaluate", "tune", "device", "threads", "align"}
+    papers = {"experiment", "scale", "paper_vae", "paper_lowshot"}
+    paths = {"photos", "reference", "fairface", "lfw", "vae_photos", "celeba", "weights"}
+    return {key: value for key, value in config.items() if key not in unrelated | papers | paths}
+
+
+def keep_beside(path: Path, backbones: Sequence[Pinned]) -> None:
+    """Earlier ones stay, for the models that were made with them."""
+    for pinned in backbones:
+        if pinned.trained:
+            copy_file(pinned.trained, beside(path, pinned.sha256))
+            keep(pinned.trained)  # so that the model still works if it is moved alone
 
 
 def save_model(path: Path, model: Model) -> None:

@@ -92,7 +92,7 @@ class Recognizer:
 
             loaded = recalibrated(loaded, false_accept_rate)
         files = [weights] if isinstance(weights, str | os.PathLike) else weights or []
-        provide(loaded.weights(), [Path(file) for file in files])
+        provide(loaded.weights(), [Path(file) for file in files], Path(model))
         return cls(loaded, Hardware.choose(device))
 
     @property

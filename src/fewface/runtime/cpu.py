@@ -63,6 +63,13 @@ class OpenVinoNetwork:
         return outputs
 
 
+@cache
+def precision() -> str:
+    if os.environ.get("FEWFACE_FP32"):
+        return openvino.Type.f32.get_type_name()
+    return str(core().get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name())
+
+
 def _compiled(network: Path, options: dict[str, Any]) -> openvino.CompiledModel:
     """Reading a compiled network back takes a quarter of the time. OpenVINO's own cache of them
     is not written whole or not at all, nor kept apart for a cluster's kinds of CPU."""

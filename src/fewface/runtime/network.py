@@ -59,6 +59,17 @@ class Hardware:
             has_gpu = False
         return cls("cuda" if has_gpu else "cpu", threads or usable_cores())
 
+    def runtime(self) -> list[str]:
+        """What decides the last digits of an answer. Rows that differ in it are not mixed."""
+        from importlib.metadata import version
+
+        libraries = [version(name) for name in ("openvino", "torch", "pillow", "pillow-heif")]
+        if self.device == "cpu":
+            from fewface.runtime.cpu import precision
+
+            return [precision(), *libraries]
+        return [self.device, *libraries]
+
     def load(self, blueprint: Blueprint) -> Network:
         if self.device == "cpu":
             return self._in_openvino(blueprint)

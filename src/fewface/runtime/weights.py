@@ -71,9 +71,16 @@ def origin_of(file: Path, download: Download | None) -> str:
     return PUBLISHED if download and file == download.path else GIVEN
 
 
-def provide(needed: Sequence[Weights], given: Sequence[Path] = ()) -> None:
-    """See that a model's weights are in the cache: from the files given, else by download."""
-    for file in given:
+def beside(model: Path, checksum: str) -> Path:
+    """Where weights that were trained for a model are kept: they can be had nowhere else."""
+    return model.parent / "weights" / checksum
+
+
+def provide(
+    needed: Sequence[Weights], files: Sequence[Path] = (), model: Path | None = None
+) -> None:
+    """See that a model's weights are in the cache: from `files`, from beside it, or by download."""
+    for file in files:
         if not file.is_file():
             raise UsageError(f"weights: {file} is not a file")
         if checksum_of(file) not in {each.sha256 for each in needed}:
@@ -82,6 +89,8 @@ def provide(needed: Sequence[Weights], given: Sequence[Path] = ()) -> None:
         keep(file)
     # What only the user can supply is asked for before anything is downloaded.
     for each in sorted(needed, key=lambda each: each.origin == PUBLISHED):
+        if not each.path.exists() and model and beside(model, each.sha256).is_file():
+            keep(beside(model, each.sha256))
         if not each.path.exists() and each.download and each.origin == PUBLISHED:
             try:
                 keep(each.download.fetch())
@@ -92,7 +101,8 @@ def provide(needed: Sequence[Weights], given: Sequence[Path] = ()) -> None:
         if not each.path.exists():
             raise UsageError(
                 f"this model needs its {each.name} weights ({each.origin}). Pass them with "
-                f"--weights: they are weights/{each.sha256} in the cache that enrolled it"
+                f"--weights: they are weights/{each.sha256}, in the cache that enrolled it "
+                "or, if they were trained for it, in its results folder"
             )
 
 

@@ -1,1 +1,1 @@
-"""What the Snakemake rules need from the library: a plan, a job wrapper and a launcher."""
+"""What Snakemake cannot do for the rules, and the launcher."""

@@ -2,35 +2,23 @@
 a touched or reinstalled script is the same."""
 
 import ast
+import re
 from functools import cache
 from pathlib import Path
 
-from fewface.config import WORKFLOW
-from fewface.files import digest, sha256
+from fewface.files import WORKFLOW, digest, sha256
 
 SOURCE = Path(__file__).parents[2]
-# These shape no result, or do so only through values that are fingerprinted themselves.
-NEUTRAL = {
-    "fewface.config",
-    "fewface.errors",
-    "fewface.progress",
-    "fewface.settings",
-    "fewface.workflow.job",
-}
+# These shape a result only through values that are among a rule's params, or not at all.
+NEUTRAL = re.compile(r"fewface\.(errors|progress|workflow\..*|(.*\.)?settings|.*\.registry)")
 
 
 @cache
-def code_fingerprint(rule: str) -> str:
-    return _with_imports(WORKFLOW / "workflow_scripts" / f"{rule}.py")
+def code_fingerprint(script: str) -> str:
+    return with_imports(WORKFLOW / "workflow_scripts" / f"{script}.py")
 
 
-@cache
-def listing_fingerprint() -> str:
-    """Of the code that gives photos their roles, for a download that cannot be listed yet."""
-    return _with_imports(Path(__file__).with_name("sources.py"))
-
-
-def _with_imports(file: Path) -> str:
+def with_imports(file: Path) -> str:
     """Of a file and all of fewface that it imports. Comments and layout do not count."""
     seen: dict[Path, str] = {}
     waiting = [file]
@@ -52,6 +40,10 @@ def _read(path: Path) -> tuple[str, list[Path]]:
         if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("fewface")
         for module in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
     }
-    files = (SOURCE / f"{module.replace('.', '/')}.py" for module in modules - NEUTRAL)
+    files = (
+        SOURCE / f"{module.replace('.', '/')}.py"
+        for module in modules
+        if not NEUTRAL.fullmatch(module)
+    )
     # On a file system that ignores case, the class `Space` would pass for a module.
     return digest(ast.dump(tree)), [file for file in files if file.stem.islower() and file.exists()]

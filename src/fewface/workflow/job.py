@@ -7,136 +7,138 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from functools import cached_property
+from glob import escape
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
+from fewface.errors import exit_on_error
+from fewface.files import digest, locked, read_json, sha256
+from fewface.workflow import cache
+from fewface.workflow.hooks import is_forced
 
-from fewface.backbones.weights import Pinned, read_pinned
-from fewface.errors import FewfaceError, UsageError
-from fewface.faces.registry import PinnedDetector
-from fewface.files import atomic, digest, read_json, sha256
-from fewface.runtime.cards import claim_card
-from fewface.runtime.network import Hardware
-from fewface.runtime.weights import Weights, provide
-
-if TYPE_CHECKING:
-    from fewface.backbones.limits import Limits
-    from fewface.backbones.training_loop import Run
+if TYPE_CHECKING:  # a job that the cache answers needs none of them
+    from fewface.backbones.weights import Pinned
+    from fewface.faces.weights import PinnedDetector
     from fewface.recognize.enrolment import Shards
+    from fewface.runtime.network import Hardware
+    from fewface.runtime.training_loop import Run
+    from fewface.runtime.weights import Weights
+    from fewface.tables import Method
 
 
 class Job:
     def __init__(self, snakemake: Any) -> None:
-        self._snakemake = snakemake
-        self.given = SimpleNamespace(**snakemake.params.given)
-        self.output = Path(snakemake.output[0])  # the one that carries the fingerprint
-        self.checkpoint = self.output.with_suffix(".checkpoint")
+        self.input, self.output = _paths(snakemake.input), _paths(snakemake.output)
+        self.params, self.config = snakemake.params, snakemake.config
+        self.settings = SimpleNamespace(**self.params.get("settings", {}))
+        self.is_forced = is_forced(snakemake.output[0])
+        self._snakemake, self._first = snakemake, Path(snakemake.output[0])
 
-    def paths(self, name: str) -> list[Path]:
-        given = self._snakemake.input.get(name, [])
-        return [Path(given)] if isinstance(given, str) else [Path(path) for path in given]
-
-    def path(self, name: str) -> Path:
-        (path,) = self.paths(name)
-        return path
-
-    def result(self, name: str) -> Path:
-        """An output with a fixed name. Marks of what it held before are removed first."""
-        for mark in self.output.parent.glob(f"*{self.output.suffix}"):
-            mark.unlink()
-        _remove_leftovers(path := Path(self._snakemake.output[name]))
-        return path
-
-    def mark_done(self) -> None:
-        with atomic(self.output) as partial:
-            partial.touch()
-
-    def shards(self, prefix: str = "") -> "Shards":
+    def shards(self, prefix: str = "", *tables: str) -> "Shards":
+        """From the inputs of these names, or else from all five that `Shards` has."""
         from fewface.recognize.enrolment import Shards
 
-        return Shards(*(self.paths(prefix + name) for name in Shards.__match_args__))
+        names = tables or Shards.__match_args__
+        found = {name: getattr(self.input, prefix + name) for name in names}
+        return Shards(**{k: v if isinstance(v, list) else [v] for k, v in found.items()})
 
-    def method(self, *inputs: str) -> str:
-        """The fingerprint of this job's code and settings, and of these inputs' content."""
-        return digest(self.given.method, [sha256(p) for name in inputs for p in self.paths(name)])
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that goes into the outputs."""
+        contents = [sha256(Path(file)) for file in self._snakemake.input]
+        return digest(dict(self.params.items()), self.config["private"], contents)
+
+    def method(self, *inputs: Path | None) -> "Method":
+        """Of the rows that this job makes, which depend on these inputs too."""
+        from fewface.tables import Method
+
+        shaping = self.params.code, self.params.get("settings"), self.hardware.runtime()
+        return Method(digest(shaping, [file and sha256(file) for file in inputs]), self.is_forced)
 
     def run(self, label: str, steps: int) -> "Run":
         import torch
 
-        from fewface.backbones.training_loop import Run
+        from fewface.runtime.training_loop import Run
 
         torch.set_num_threads(self.hardware.threads)
-        return Run(label, steps, self.given.seed, self.hardware.device, self.checkpoint)
+        checkpoint = self._first.with_name(f".{self._first.name}.{self.fingerprint}.checkpoint")
+        return Run(label, steps, self.settings.seed, self.hardware.device, checkpoint)
 
     @cached_property
-    def backbones(self) -> list[Pinned]:
-        pinned = read_pinned(self.paths("backbones"))
-        self._restore([each.weights for each in pinned])
+    def backbones(self) -> list["Pinned"]:
+        from fewface.backbones.weights import read_pinned
+
+        pinned = read_pinned(self.input.backbones)
+        self._restore([each.weights for each in pinned if not each.trained])
         return pinned
 
     @cached_property
-    def detector(self) -> PinnedDetector:
-        pinned = PinnedDetector(**read_json(self.path("detector")))
+    def detector(self) -> "PinnedDetector":
+        from fewface.faces.weights import PinnedDetector
+
+        pinned = PinnedDetector(**read_json(self.input.detector)["pinned"])
         self._restore(pinned.weights)
         return pinned
 
-    @property
-    def limits(self) -> "Limits":
-        from fewface.backbones.limits import Limits
-        from fewface.records import load_record
-
-        return load_record(self.path("limits"), Limits)
-
-    def _restore(self, weights: list[Weights]) -> None:
-        """Put back any that were deleted from the cache."""
-        missing = [each for each in weights if not each.path.exists()]
-        files = self._snakemake.config["weights_files"]
-        try:
-            provide(missing, [Path(files[each.name]) for each in missing if each.name in files])
-        except UsageError as error:
-            raise FewfaceError("the cache has lost its weights/: delete its stages/ too") from error
-
     @cached_property
-    def hardware(self) -> Hardware:
-        return Hardware.choose(self._snakemake.config["device"], self._snakemake.threads)
+    def hardware(self) -> "Hardware":
+        from fewface.runtime.network import Hardware
 
-    def is_current(self) -> bool:
-        made = self.output.stat().st_mtime_ns if self.output.exists() else -1
-        return made >= max((Path(p).stat().st_mtime_ns for p in self._snakemake.input), default=0)
+        return Hardware.choose(self.config["device"], self._snakemake.threads)
+
+    def weights_file(self, entry: Any) -> Path | None:
+        """The one that was given for a detector or a backbone, or else its download."""
+        file = self.config["weights"].get(entry.name)
+        return Path(file) if file else entry.download and entry.download.fetch()
+
+    def _restore(self, weights: list["Weights"]) -> None:
+        """Put back any that were deleted from the cache."""
+        from fewface.runtime.weights import provide
+
+        files = self.config["weights"]
+        missing = [each for each in weights if not each.path.exists()]
+        provide(missing, [Path(files[each.name]) for each in missing if each.name in files])
+
+    def leftovers(self, suffix: str) -> list[Path]:
+        """What a killed job had half written, or saved to carry on from."""
+        outputs = map(Path, self._snakemake.output)
+        return [p for f in outputs for p in f.parent.glob(f".*{escape(f.name)}.*.{suffix}")]
 
 
-def _remove_leftovers(path: Path) -> None:
-    """What a killed job had half written."""
-    for leftover in path.parent.glob(f".{path.name}.*.partial"):
-        shutil.rmtree(leftover, ignore_errors=True)
+def _paths(files: Any) -> SimpleNamespace:
+    named = {k: Path(v) if isinstance(v, str) else list(map(Path, v)) for k, v in files.items()}
+    return SimpleNamespace(**named)
 
 
 @contextmanager
 def started(snakemake: Any) -> Iterator[Job]:
-    """Prints go to the log, progress to the terminal, and a failure becomes one line."""
-    job = Job(snakemake)
-    if snakemake.config["private"]:
+    """Prints go to the log, progress to the terminal, and a failure becomes one line. If the
+    shared cache has this job's outputs, they are copied and the block is not run."""
+    job, outputs = Job(snakemake), list(map(Path, snakemake.output))
+    if job.config["private"]:
         os.umask(0o077)
     terminal = sys.stdout if sys.stdout.isatty() else sys.stderr
-    with ExitStack() as stack:
+    with exit_on_error(), ExitStack() as stack:
         try:
             log = stack.enter_context(Path(snakemake.log[0]).open("a", 1, "utf-8"))
             stack.enter_context(redirect_stdout(log))
             stack.enter_context(redirect_stderr(terminal))
-            if job.given.is_cached:
-                stack.enter_context(FileLock(job.output.with_name(f"{job.output.name}.lock")))
-                if job.is_current():  # another run that shares the cache has just made it
+            for leftover in job.leftovers("partial"):
+                shutil.rmtree(leftover, ignore_errors=True)
+            if entry := job.params.get("cache") and cache.entry(job.params.cache, job.fingerprint):
+                stack.enter_context(locked(entry.with_suffix(".lock")))
+                if not job.is_forced and cache.restore(entry, outputs):
                     raise SystemExit(0)
-            _remove_leftovers(job.output)
-            _remove_leftovers(job.checkpoint)
             if snakemake.resources.get("gpu"):
+                from fewface.runtime.cards import claim_card
+
                 stack.enter_context(claim_card())
             yield job
-            job.checkpoint.unlink(missing_ok=True)
-        except (FewfaceError, OSError) as error:
-            failure = FewfaceError.of(error)
-            print(failure.as_line(), file=sys.__stderr__, flush=True)
+            if entry:
+                cache.store(entry, outputs)
+            for checkpoint in job.leftovers("checkpoint"):
+                checkpoint.unlink()
+        except Exception:
             traceback.print_exc(file=sys.stdout)
-            raise SystemExit(failure.exit_status) from None
+            raise

@@ -5,18 +5,16 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import chdir
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from fewface.config import WORKFLOW, load_config, merged, read_yaml
+from fewface.config import load_config, merged, read_yaml
 from fewface.errors import NOTICE, FewfaceError, UsageError
-from fewface.files import cache_folder, write_json
+from fewface.files import WORKFLOW, cache_folder, write_json
+from fewface.report.summary import summarise
 from fewface.runtime.cards import visible_cards
-from fewface.settings import Config
-from fewface.workflow.plan import Plan
-from fewface.workflow.summary import summarise
+from fewface.schema import Config
 
 LOG_LINES_SHOWN = 25
 
@@ -29,8 +27,6 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
     state = work.resolve() / ".snakemake"
     state.mkdir(parents=True, exist_ok=True)
     os.environ["FEWFACE_CACHE"] = str(cache_folder())  # in case it is relative
-    with chdir(work):
-        Plan(config)  # refuses what the config alone cannot show, such as an empty folder
 
     # The system frees this lock when its holder is killed. Snakemake's own would stay.
     lock = FileLock(state / "enroll.lock")
@@ -42,19 +38,12 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
         write_json(state / "enroll.json", config.model_dump(mode="json") | {"scale": None})
         gpus = max(1, len(visible_cards()))
         has_profile = any(argument.startswith("--profile") for argument in passed_on)
-        local = [] if has_profile else ["--resources", f"gpu={gpus}", "--cores", "all"]
-        command = [
-            *(
-                sys.executable,
-                "-m",
-                "snakemake",
-                "--configfile",
-                str(state / "enroll.json"),
-                *local,
-            ),
-            *("--snakefile", str(WORKFLOW / "Snakefile"), "--directory", str(work.resolve())),
-            *("--nolock", *passed_on),
-        ]
+        options = [] if has_profile else ["--resources", f"gpu={gpus}", "--cores", "all"]
+        if not (state / "metadata").exists():  # then nothing says what any results were made from
+            options += ["--forcerun", "detector", "backbone"]
+        command = [sys.executable, "-m", "snakemake", "--configfile", str(state / "enroll.json")]
+        command += [*options, "--snakefile", str(WORKFLOW / "Snakefile")]
+        command += ["--directory", str(work.resolve()), "--nolock", *passed_on]
         if passed_on:  # whoever talks to Snakemake wants its answer
             return subprocess.run(command, check=False).returncode
         with (state / "enroll.log").open("w+", encoding="utf-8", errors="replace") as log:
@@ -67,7 +56,7 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
             if status:
                 return _explain(lines, status, log.name)
             if model.exists() and any("Nothing to be done" in line for line in lines):
-                print(f"Nothing has changed.\n{summarise(config, work)}")
+                print(f"Nothing has changed.\n{summarise(config.experiment, work)}")
     return 0
 
 

@@ -1,158 +1,89 @@
-"""Which photos play which role under a config, and where what is made of them is kept."""
+"""Which photos play which role under a config, and how they stood when the run was planned."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import inspect
+import json
+import os
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from fewface.downloads import Download
 from fewface.errors import UsageError
-from fewface.evaluate.cuts import Cut
-from fewface.evaluate.protocols import LFW_PHOTOS
-from fewface.files import cache_folder, digest
-from fewface.photos import celeba, datasets
-from fewface.settings import Config
-from fewface.workflow.code import listing_fingerprint
-from fewface.workflow.graph import Graph, Place, Step
-from fewface.workflow.sources import CutSource, Source
+from fewface.evaluate.protocols import LFW_PHOTOS, LfwProtocol
+from fewface.files import digest
+from fewface.photos import celeba
+from fewface.photos.datasets import FAIRFACE_PEOPLE, LFW_PAIRS, folder_of
+from fewface.photos.listing import list_people
+from fewface.photos.photo_set import PhotoSet, count_shards, in_shards, state_of
+from fewface.workflow.arms import ArmConfig
+from fewface.workflow.code import with_imports
 
-SAMPLE_PHOTOS = 200  # in its largest role
-
-
-@dataclass(frozen=True)
-class PhotoSet:
-    label: str
-    place: Place
-    shards: list[tuple[Source, str]]  # each with the fingerprint of its photos
-    download: Step | None
+PLAN = "FEWFACE_PLAN"
+_list_people = cache(list_people)  # a protocol's sets are all in one folder
 
 
-def fetch(graph: Graph, download: Download) -> Step:
-    place = Place(download.path.parent, is_cache=True)
-    arguments = {"download": download, "is_cached": False}  # a download has a lock of its own
-    return graph.include(
-        Step("fetch", download.file, download.url, download.path, place, {}, arguments)
+def photo_set(config: ArmConfig, name: str) -> PhotoSet | None:
+    """`repeated` are the reference people for whatever learns from several photos of a person."""
+    if name in ("celeba", "vae_photos"):
+        folder = getattr(config, name)
+        folder = celeba.locate(folder)[1] if folder and name == "celeba" else folder
+        return PhotoSet(folder, config.align.unlabelled_photos) if folder else None
+    if name in ("bare_photos", "covered_photos"):
+        return (folder := getattr(config.tune, name)) and PhotoSet(folder)
+    key = "reference" if name == "repeated" else name
+    if not config.split:
+        if folder := getattr(config, key):
+            return PhotoSet(folder)
+        if config.is_sample:
+            return PhotoSet(folder_of("sample") / key, dataset="sample", expected=200)
+        if name == "reference" and config.public_reference == "fairface":
+            folder, dataset = _own_or_downloaded(config.fairface, "fairface")
+            return PhotoSet(folder, FAIRFACE_PEOPLE, dataset=dataset, expected=FAIRFACE_PEOPLE)
+        if name == "test" and not config.protocol:
+            return None
+    own = config.photos or config.lfw if config.split else config.lfw
+    folder, dataset = _own_or_downloaded(own, "lfw")
+    protocol = config.split or LfwProtocol(config.protocol or "lfw-open", config.protocol_share)
+    expected = (
+        0 if config.split else int(LFW_PHOTOS * protocol.share / (8 if key == "photos" else 2))
     )
+    role = "enrolled" if key == "photos" else key
+    return PhotoSet(folder, protocol=protocol, role=role, dataset=dataset, expected=expected)
 
 
-class PhotoSets:
-    def __init__(self, config: Config, graph: Graph, work: Place) -> None:
-        self._config, self._graph, self._work = config, graph, work
-        self.is_sample = not (config.photos or config.protocol)
-
-    @cached_property
-    def enrolled(self) -> PhotoSet:
-        if self._config.protocol:
-            return self._from_lfw("enrolled")
-        return self._from_sample("photos") if self.is_sample else self._own("photos")
-
-    @cached_property
-    def test(self) -> PhotoSet | None:
-        if self._config.protocol:
-            return self._from_lfw("test")
-        if self._config.test:
-            return self._own("test")
-        return self._from_sample("test") if self.is_sample else None
-
-    @cached_property
-    def reference(self) -> PhotoSet:
-        """The people who stand in for strangers."""
-        config = self._config
-        if config.reference or self.is_sample or config.public_reference == "lfw":
-            return self.repeated
-        if config.fairface:
-            return self.listed("fairface", Source(config.fairface, datasets.FAIRFACE_PEOPLE))
-        folder, step = self._unpacked("fairface", datasets.FAIRFACE)
-        source = Source(folder, datasets.FAIRFACE_PEOPLE)
-        return self.listed("fairface", source, step, datasets.FAIRFACE_PEOPLE)
-
-    @cached_property
-    def repeated(self) -> PhotoSet:
-        """The reference people for whatever learns from several photos of one person."""
-        if self._config.reference:
-            return self._own("reference")
-        return self._from_sample("reference") if self.is_sample else self._from_lfw("reference")
-
-    @cached_property
-    def celeba(self) -> PhotoSet | None:
-        folder = self._config.celeba
-        return self._unlabelled("celeba", celeba.locate(folder)[1]) if folder else None
-
-    @cached_property
-    def vae_photos(self) -> PhotoSet | None:
-        folder = self._config.vae_photos
-        return self._unlabelled("vae_photos", folder) if folder else None
-
-    def whole_lfw(self) -> tuple[Path, Step | None]:
-        return (self._config.lfw, None) if self._config.lfw else self._unpacked("lfw", datasets.LFW)
-
-    def _own(self, key: str) -> PhotoSet:
-        return self.listed(key, Source(getattr(self._config, key)))
-
-    def _unlabelled(self, key: str, folder: Path) -> PhotoSet:
-        return self.listed(key, Source(folder, self._config.align.unlabelled_photos))
-
-    def _from_sample(self, role: str) -> PhotoSet:
-        folder, step = self._unpacked("sample", datasets.ORL)
-        return self.listed(role, Source(folder / role), step, SAMPLE_PHOTOS)
-
-    def _from_lfw(self, role: str) -> PhotoSet:
-        folder, step = self.whole_lfw()
-        share = self._config.protocol_share
-        source = Source(folder, lfw=(self._config.protocol or "lfw-open", role, share))
-        return self.listed(
-            role, source, step, int(LFW_PHOTOS * share / (8 if role == "enrolled" else 2))
-        )
-
-    def _unpacked(self, name: str, download: Download) -> tuple[Path, Step]:
-        folder = cache_folder() / "photos" / name
-        inputs = {"archive": [str(fetch(self._graph, download).path)]}
-        place, arguments = Place(folder, is_cache=True), {"name": name, "is_cached": True}
-        step = Step("unpack", name, download.url, folder / ".unpacked", place, inputs, arguments)
-        return folder, self._graph.include(step)
-
-    def listed(
-        self, key: str, source: Source, download: Step | None = None, expected: int = 0
-    ) -> PhotoSet:
-        """A download cannot be listed before the run, but then its content is known."""
-        count = expected if download else len(source.photos())
-        if not count and not download:
-            raise UsageError(f"{key}: there are no photos in {source.folder}")
-        if Path.cwd().joinpath(self._work.root).is_relative_to(source.folder):
-            raise UsageError(f"{key}: {source.folder} would hold the results too; work elsewhere")
-
-        def state(photos: Source) -> str:
-            return digest(photos, listing_fingerprint()) if download else photos.state()
-
-        shards = [(s, state(s)) for s in source.split(count, self._config.align.shard_photos)]
-        if key in ("photos", "enrolled", "test", "bare_photos", "covered_photos"):
-            return PhotoSet(key, self._work, shards, download)
-        root = cache_folder() / "stages" / f"{key}-{digest(source)}"
-        return PhotoSet(key, Place(root, True, state(source)[:8]), shards, download)
+def lfw_pairs(config: ArmConfig) -> Path | None:
+    if not config.protocol or config.protocol_share < 1:
+        return None
+    if config.evaluate.pairs or not config.lfw:
+        return config.evaluate.pairs or LFW_PAIRS.path
+    nearby = (folder / LFW_PAIRS.file for folder in (config.lfw, config.lfw.parent))
+    return next(filter(Path.is_file, nearby), None)
 
 
-class CutSets(PhotoSets):
-    """The base people are the reference, and the novel people are enrolled."""
+@cache
+def shard_states(name: str, photos: PhotoSet, most_in_each: int) -> list[str]:
+    def look() -> list[str]:
+        if photos.dataset:  # its content is known, but for the code that gives it roles
+            code = photos.protocol and with_imports(Path(inspect.getfile(type(photos.protocol))))
+            return [digest(code)] * count_shards(photos.expected, most_in_each)
+        if Path("results", "stages").resolve().is_relative_to(photos.folder):
+            raise UsageError(f"{name}: {photos.folder} would hold the results too; work elsewhere")
+        if not (found := photos.photos(_list_people)):
+            raise UsageError(f"{name}: there are no photos in {photos.folder}")
+        return list(map(state_of, in_shards(found, count_shards(len(found), most_in_each))))
 
-    def __init__(self, config: Config, graph: Graph, work: Place, cut: Cut) -> None:
-        super().__init__(config, graph, work)
-        self._cut = cut
+    return list(planned((photos, most_in_each), look))
 
-    @cached_property
-    def enrolled(self) -> PhotoSet:
-        return self._from_cut("enrolled")
 
-    @cached_property
-    def test(self) -> PhotoSet:
-        return self._from_cut("test")
+def planned(question: object, look: Callable[[], Any]) -> Any:
+    """What the main process found on disk. A remote job reads the Snakefile again, and gets the
+    same answers from its environment without looking."""
+    answers = json.loads(os.environ.get(PLAN, "{}"))
+    if (key := digest(question)) not in answers:
+        answers[key] = look()
+        os.environ[PLAN] = json.dumps(answers)
+    return answers[key]
 
-    @cached_property
-    def reference(self) -> PhotoSet:
-        return self.repeated
 
-    @cached_property
-    def repeated(self) -> PhotoSet:
-        return self._from_cut("reference")
-
-    def _from_cut(self, role: str) -> PhotoSet:
-        folder, step = (self._config.photos, None) if self._config.photos else self.whole_lfw()
-        return self.listed(role, CutSource(folder, cut=self._cut, role=role), step)
+def _own_or_downloaded(folder: Path | None, dataset: str) -> tuple[Path, str]:
+    return (folder, "") if folder else (folder_of(dataset), dataset)

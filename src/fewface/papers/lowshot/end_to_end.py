@@ -10,13 +10,13 @@ import torch
 from fewface.arrays import Floats, Pixels, group_directions, unit
 from fewface.backbones.preparation import read_views
 from fewface.backbones.registry import Backbone, framing_for
+from fewface.backbones.settings import TrainBackbone
 from fewface.backbones.training import jitter, train_network
-from fewface.backbones.training_loop import Run, as_images, mixed_precision
 from fewface.errors import FewfaceError
 from fewface.faces.face_table import main_rows
 from fewface.papers.lowshot.methods import MIRRORED_MEAN, SOFTMAX, Copies
-from fewface.papers.lowshot.scoring import Roll
-from fewface.settings import TrainBackbone
+from fewface.papers.lowshot.scoring import ClassLabels
+from fewface.runtime.training_loop import Run, as_images, mixed_precision
 
 
 def best_validated(backbones: Sequence[Backbone], outcomes: Sequence[dict[str, Any]]) -> Backbone:
@@ -29,6 +29,7 @@ def best_validated(backbones: Sequence[Backbone], outcomes: Sequence[dict[str, A
 
 
 def run_end_to_end(
+    *,
     base: Sequence[Path],
     novel: Sequence[Path],
     test: Sequence[Path],
@@ -38,16 +39,16 @@ def run_end_to_end(
     run: Run,
 ) -> dict[str, Any]:
     """`base` or `novel` may be empty."""
-    roll, faces = Roll(base, novel, test), [*base, *novel]
+    labels, faces = ClassLabels(base, novel, test), [*base, *novel]
     rows, test_rows = main_rows(faces), main_rows(test)
-    people = roll.people(faces)[rows]
+    people = labels.people(faces)[rows]
     if len(np.unique(people)) < 2 or not len(test_rows):
         raise FewfaceError("photos: too few of them show a face to train and test a network")
     pixels = read_views(faces, rows, backbone, framing_for([backbone]))
     tests = read_views(test, test_rows, backbone, framing_for([backbone]))
 
     sources = np.arange(len(rows)).repeat(
-        np.where(roll.is_novel[people], copies.novel, copies.base)
+        np.where(labels.is_novel[people], copies.novel, copies.base)
     )
     added = jittered(pixels[sources], run.seed) if copies.are_jittered else pixels[sources]
     everything = np.concatenate([pixels, added])
@@ -65,9 +66,9 @@ def run_end_to_end(
         name, classes = SOFTMAX, trained.classifier.weight.numpy(force=True)
     else:
         own, tested = (unit(embed(x) + embed(x[:, :, ::-1])) for x in (pixels, tests))
-        name, classes = MIRRORED_MEAN, group_directions(own, people, len(roll.is_novel))
+        name, classes = MIRRORED_MEAN, group_directions(own, people, len(labels.is_novel))
     guessed, test_guessed = ((features @ classes.T).argmax(1) for features in (own, tested))
-    scores = roll.score(people, guessed, test_rows, test_guessed)
+    scores = labels.score(people, guessed, test_rows, test_guessed)
     return {"backbone": backbone.name, "scores": [(name, 0, scores)], "losses": trained.losses}
 
 

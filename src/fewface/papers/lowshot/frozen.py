@@ -1,6 +1,6 @@
 """The arms that learn a classifier on the features of a frozen extractor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,12 +12,12 @@ from torch.nn import functional
 
 from fewface.arrays import Floats, Ints, group_directions, unit
 from fewface.augment.hallucination import Hallucinator, learn_hallucinator
+from fewface.augment.settings import Hallucination
 from fewface.augment.verification import Variants, kept_variants
-from fewface.backbones.training_loop import Run, paper_sgd, train, warm_cosine
-from fewface.papers.lowshot.methods import VAE_KINDS, Classifier
-from fewface.papers.lowshot.scoring import Roll, Scores
+from fewface.papers.lowshot.methods import VAE_KINDS, Classifier, Trials
+from fewface.papers.lowshot.scoring import ClassLabels, Scores
 from fewface.recognize.enrolment import Shards
-from fewface.settings import Hallucination
+from fewface.runtime.training_loop import Run, paper_sgd, train, warm_cosine
 
 BATCH = 128
 # Embeddings are stored at unit length, and the paper's learning rate is meant for raw features.
@@ -56,6 +56,7 @@ class FrozenFeatures:
 
     def __init__(
         self,
+        *,
         base: Shards,
         novel: Shards,
         test: Shards,
@@ -64,16 +65,16 @@ class FrozenFeatures:
         run: Run,
     ) -> None:
         self._hallucination, self._learning_rate, self._run = hallucination, learning_rate, run
-        self._shards, self._roll = novel, Roll(base.faces, novel.faces, test.faces)
+        self._shards, self._labels = novel, ClassLabels(base.faces, novel.faces, test.faces)
         self._base, self._novel, self._test = (
-            replace(loaded, people=self._roll.people(shards.faces)[loaded.rows])
+            replace(loaded, people=self._labels.people(shards.faces)[loaded.rows])
             for shards in (base, novel, test)
             for loaded in [shards.load("single")]
         )
         self._hallucinators: dict[int, Hallucinator] = {}
 
     def evaluate(self, classifier: Classifier, shots: int) -> Scores:
-        base, count = self._base, len(self._roll.is_novel)
+        base, count = self._base, len(self._labels.is_novel)
         chosen = self._novel.ordinals() < shots
         real = np.vstack([base.vectors, self._novel.vectors[chosen]])
         people = np.r_[base.people, self._novel.people[chosen]]
@@ -85,7 +86,9 @@ class FrozenFeatures:
             guesses = classify(torch.from_numpy(asked)).argmax(1).numpy()
         else:
             guesses = (asked @ group_directions(features, labels, count).T).argmax(1)
-        return self._roll.score(people, guesses[: len(real)], self._test.rows, guesses[len(real) :])
+        return self._labels.score(
+            people, guesses[: len(real)], self._test.rows, guesses[len(real) :]
+        )
 
     def _filled(self, classifier: Classifier, chosen: Ints) -> tuple[Floats, Ints]:
         """The examples that are added to the `chosen` novel photos, and whose they are."""
@@ -104,7 +107,7 @@ class FrozenFeatures:
 
     @cached_property
     def _base_classifier(self) -> Callable[[Tensor], Tensor]:
-        base, count = self._base, int((~self._roll.is_novel).sum())
+        base, count = self._base, int((~self._labels.is_novel).sum())
         return fit_linear(base.vectors, base.people, count, self._learning_rate, self._run)
 
     def _hallucinator(self, clusters: int) -> Hallucinator:
@@ -122,7 +125,7 @@ class FrozenFeatures:
         """What the report shows of a hallucinating classifier."""
         hallucinator = self._hallucinator(classifier.clusters)
         made, owners = self._filled(classifier, np.arange(len(self._novel.people)))
-        unseen = self._roll.is_novel[self._test.people]
+        unseen = self._labels.is_novel[self._test.people]
         groups = {
             "training photo": (self._novel.vectors, self._novel.people),
             "test photo": (self._test.vectors[unseen], self._test.people[unseen]),
@@ -154,15 +157,11 @@ class FrozenFeatures:
         return list(best.values())[:ANALOGIES_SHOWN]
 
 
-def run_frozen(
-    features: FrozenFeatures,
-    classifiers: Sequence[Classifier],
-    shots: Sequence[int],
-    illustrated: Classifier | None,
-) -> dict[str, Any]:
+def run_frozen(features: FrozenFeatures, trials: Trials) -> dict[str, Any]:
     scores = [
         (str(each), count, features.evaluate(each, count))
-        for each in classifiers
-        for count in shots
+        for each in trials.classifiers
+        for count in trials.shots
     ]
-    return {"scores": scores, "illustration": illustrated and features.illustrate(illustrated)}
+    shown = trials.illustrated
+    return {"scores": scores, "illustration": shown and features.illustrate(shown)}

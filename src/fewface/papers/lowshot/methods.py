@@ -1,6 +1,9 @@
 """What the arms are called, and how each differs."""
 
-from typing import Literal, NamedTuple
+from itertools import product
+from typing import Any, Literal, NamedTuple
+
+from fewface.papers.lowshot.settings import PaperLowshot
 
 Classes = Literal["base", "novel", "both"]
 CLASS_SETS: tuple[Classes, ...] = ("base", "novel", "both")
@@ -31,6 +34,14 @@ class Classifier(NamedTuple):
         return name + (f" from {self.clusters} clusters" if self.clusters else "")
 
 
+class Trials(NamedTuple):
+    """What is tried on one extractor's features."""
+
+    classifiers: list[Classifier]
+    shots: tuple[int, ...]
+    illustrated: Classifier | None
+
+
 class Copies(NamedTuple):
     """How many are added of each photo that a network is trained on."""
 
@@ -39,10 +50,36 @@ class Copies(NamedTuple):
     are_jittered: bool
 
 
+def copies(paper: PaperLowshot, training: str, classes: str) -> Copies:
+    """Plain copies lengthen the training and balance the classes as jittered ones do."""
+    count = paper.jittered_copies if training in ("jitter", "copies") else 0
+    # The paper jitters only novel photos, which would leave nothing to add to base alone.
+    return Copies(int(training == "jitter" and classes == "base"), count, training == "jitter")
+
+
+def trials(config: Any, which: str) -> Trials:
+    """`which` is plain, pretrained or all, which adds the VAE's edits and the sweep."""
+    paper, clusters = config.paper_lowshot, config.hallucination.clusters
+    many, is_larger = paper.shapes.base_photos, config.split.purpose == "larger"
+    filled = Classifier(True, "hallucination", many, clusters)
+    found = [Classifier(is_linear=False), Classifier(), Classifier(True, "copies", paper.examples)]
+    found.append(filled._replace(examples=paper.examples))
+    if which == "all":
+        found += [Classifier(*pair, many) for pair in product((False, True), VAE_KINDS)]
+        found += [Classifier(True, "copies", many), filled]
+    if which == "all" and not is_larger:
+        found += [Classifier(True, "copies", count) for count in paper.sweep_examples]
+        cells = product(paper.sweep_clusters, paper.sweep_examples)
+        found += [Classifier(True, "hallucination", count, each) for each, count in cells]
+    is_shown = which != "plain" and not is_larger and not config.split.number
+    shots = paper.shots if is_larger else (paper.shapes.novel_photos,)
+    return Trials(list(dict.fromkeys(found)), shots, filled if is_shown else None)
+
+
 class Arm(NamedTuple):
     """What the report knows of a job."""
 
-    purpose: str  # of its cut
+    purpose: str  # of its split
     network: str | None  # None: a candidate for the best arm, whose job says which it trained
     trained_on: Classes | None = None  # None: a frozen extractor
 

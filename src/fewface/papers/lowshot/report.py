@@ -20,6 +20,7 @@ PHOTOS_SHOWN, COPIES_SHOWN = 10, 3
 def write_lowshot_report(
     page: Path,
     results: Results,
+    *,
     losses: Sequence[Sequence[float]],
     base: Sequence[Path],
     novel: Sequence[Path],

@@ -10,8 +10,8 @@ import numpy as np
 from fewface.papers.lowshot import methods
 from fewface.papers.lowshot.methods import CLASS_SETS, Arm, Classes, Classifier
 from fewface.papers.lowshot.scoring import Scores
+from fewface.papers.lowshot.settings import PaperLowshot
 from fewface.papers.tables import Row, measured
-from fewface.settings import PaperLowshot
 
 # Training and test accuracy, as published.
 PAPER_END_TO_END = {"base": (100, 82), "novel": (100, 32), "both": (100, 58.9)}

@@ -12,7 +12,7 @@ from fewface.tables import read_column
 Scores = dict[str, dict[str, list[float]]]
 
 
-class Roll:
+class ClassLabels:
     """Numbers the base people, then the novel ones."""
 
     def __init__(self, base: Sequence[Path], novel: Sequence[Path], test: Sequence[Path]) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 
 from fewface.arrays import Floats, Ints, Mask
 from fewface.backbones.embedding_table import Embedded
-from fewface.backbones.limits import Limits
+from fewface.faces.face_table import face_keys
+from fewface.recognize.limits import Limits
 from fewface.tables import read_column, write_table
 
 MOST_ANCHORS, MOST_FILES_NAMED = 100, 3
@@ -22,42 +23,30 @@ POOR = "its face is too {} to judge well: add a better photo"
 
 
 def choose_faces(
-    faces: Path,
-    embeddings: Path,
-    output: Path,
-    *,
-    limits: Limits,
-    all_faces: Sequence[Path],
-    all_embeddings: Sequence[Path],
+    faces: Sequence[Path], embeddings: Sequence[Path], limits: Limits, output: Path
 ) -> None:
     """Write a row for each row of `faces`. A photo's first row says why it was skipped, if so."""
-    choice = _Choice(faces, embeddings, limits, all_faces, all_embeddings)
-    starts = np.nonzero(read_column([faces], "rank") == 0)[0]
+    choice = _Choice(faces, embeddings, limits)
+    starts = np.nonzero(read_column(faces, "rank") == 0)[0]
     photos = np.split(np.arange(len(choice.names)), starts)
     usable = [rows for rows in photos if len(rows) and not choice.skipped[rows[0]]]
     usable.sort(key=lambda rows: choice.names[rows[0]])
     for _, own in groupby(usable, lambda rows: choice.names[rows[0]]):
         choice.decide(list(own))
     columns = {"chosen": choice.chosen, "skipped": choice.skipped, "doubt": choice.doubts}
-    write_table(output, [{"key": read_column([faces], "key"), **columns}])
-
-
-def chosen_rows(choices: Sequence[Path]) -> Ints:
-    return np.nonzero(read_column(choices, "chosen"))[0]
+    write_table(output, [{"key": face_keys(faces), **columns}])
 
 
 class _Choice:
     """A photo is given as its rows in the face table, the main face first."""
 
-    def __init__(
-        self, faces: Path, embeddings: Path, limits: Limits, *everyone: Sequence[Path]
-    ) -> None:
+    def __init__(self, faces: Sequence[Path], embeddings: Sequence[Path], limits: Limits) -> None:
         self.names, self.skipped, self._files, self._contenders, self._flaws = (
-            read_column([faces], column)
+            read_column(faces, column)
             for column in ("name", "problem", "photo", "contender", "flaw")
         )
-        self._vectors, self._limits = read_column([embeddings], "vector"), limits
-        self._all_tables = everyone
+        self._vectors, self._limits = read_column(embeddings, "vector"), limits
+        self._tables = faces, embeddings
         self.chosen = np.zeros(len(self.names), bool)
         self.doubts = np.full(len(self.names), "", object)
 
@@ -143,8 +132,7 @@ class _Choice:
 
     @cached_property
     def _everyone(self) -> Embedded:
-        faces, embeddings = self._all_tables
-        return Embedded.load(faces, embeddings)
+        return Embedded.load(*self._tables)
 
     def _dominates(self, rows: Ints) -> bool:
         return self._contenders[rows].sum() == 1

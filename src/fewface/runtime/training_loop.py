@@ -24,7 +24,7 @@ class Run:
     steps: int
     seed: int
     device: str
-    # Its name must carry a fingerprint of the settings and data, as the workflow's outputs do.
+    # Its name must carry a fingerprint of the settings and data, or other runs would resume it.
     checkpoint: Path | None = None
 
 
@@ -33,8 +33,9 @@ def mixed_precision(device: str) -> torch.autocast:
     if device == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        capabilities = torch.cpu.get_capabilities()
-        native = bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+        from fewface.runtime.cpu import precision
+
+        native = precision() == "bf16"
     return torch.autocast(device, torch.bfloat16, enabled=native)
 
 

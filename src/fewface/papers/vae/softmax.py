@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from fewface.arrays import Floats, Ints
 from fewface.backbones.embedding_table import Embedded
+from fewface.papers.vae.settings import PaperVae
 from fewface.recognize.space import Space
-from fewface.settings import PaperVae
 
 PATIENCE, LEAST_PROGRESS = 5, 0.99
 
@@ -46,6 +46,7 @@ def pretrain_softmax(
 def finetune_softmax(
     base: BaseHeads,
     index: int,
+    *,
     vectors: Floats,
     people: Ints,
     tests: Floats,

@@ -12,15 +12,15 @@ from typing import Literal
 
 from fewface.errors import UsageError
 from fewface.files import digest
+from fewface.papers.lowshot.settings import Shapes
 from fewface.photos.listing import Labelled
-from fewface.settings import Shapes
 
 Person = list[Labelled]
 SET_ASIDE = 6  # one novel person in so many serves validation alone
 
 
 @dataclass(frozen=True)
-class Cut:
+class Split:
     shapes: Shapes
     seed: int
     purpose: Literal["split", "validation", "larger"]

@@ -38,6 +38,7 @@ FACES_SHOWN = 8
 
 def write_paper_report(
     page: Path,
+    *,
     enrolled: Shards,
     arms: Sequence[tuple[Row, Path]],
     vaes: tuple[Path, Path],

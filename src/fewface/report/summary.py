@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from fewface.files import read_json
-from fewface.settings import Config
 
 MOST_LISTED = 10
 
 
-def summarise(config: Config, work: Path = Path()) -> str:
+def summarise(experiment: str, work: Path = Path()) -> str:
     results = work / "results"
-    if config.experiment != "recognizer":
-        return f"Report: {(results / config.experiment / 'report.html').resolve()}"
+    if experiment != "recognizer":
+        return f"Report: {(results / experiment / 'report.html').resolve()}"
     if not (results / "report.html").exists():
         return ""
     metrics = read_json(results / "metrics.json")

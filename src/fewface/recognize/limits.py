@@ -6,15 +6,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fewface.arrays import Floats, Mask, largest
+from fewface.arrays import Floats, Mask
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.weights import Pinned
 from fewface.errors import FewfaceError
+from fewface.recognize.crowding import NEIGHBOURS, crowding_in
 
 FEWEST_REFERENCE_PEOPLE = 5
 WRONG_PAIRS_PASSED = 0.005
 MOST_PHOTOS = 1500
-NEAREST = 10  # a face's crowding is its mean cosine to so many reference people
 BENEFIT_OF_DOUBT, BEYOND_CROWDING = 0.6, 0.1
 
 
@@ -39,9 +39,7 @@ class Limits:
 
     def _compare(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
         first, second = (each[:, : self.reference.shape[1]] for each in (first, second))
-        crowding = (
-            largest(each @ self.reference.T, NEAREST + 1)[:, 1:].mean(1) for each in (first, second)
-        )
+        crowding = (crowding_in(each @ self.reference.T, NEIGHBOURS) for each in (first, second))
         return first @ second.T, np.maximum.outer(*crowding)
 
 

@@ -8,10 +8,10 @@ from fewface.arrays import Floats
 from fewface.augment.verification import Variants, kept_variants
 from fewface.evaluate.baseline import baseline_scores
 from fewface.evaluate.metrics import STRANGER, Outcomes, truth_of
-from fewface.papers.softmax import BaseHeads, finetune_softmax
+from fewface.papers.vae.settings import PaperVae
+from fewface.papers.vae.softmax import BaseHeads, finetune_softmax
 from fewface.recognize.enrolment import Shards
 from fewface.recognize.gallery import Gallery
-from fewface.settings import PaperVae
 from fewface.tables import read_column
 
 
@@ -45,7 +45,15 @@ class Probes:
             made = Variants.join(kept_variants(enrolled.photos, *tables, kinds))
             vectors, people = np.vstack([vectors, made.vectors]), np.r_[people, people[made.photos]]
         runs = (
-            finetune_softmax(base, index, vectors, people, self._singles, settings, seed)
+            finetune_softmax(
+                base,
+                index,
+                vectors=vectors,
+                people=people,
+                tests=self._singles,
+                settings=settings,
+                seed=seed,
+            )
             for index in range(settings.seeds)
         )
         return [self._accuracy([(slice(None), scores)]) for scores in runs]

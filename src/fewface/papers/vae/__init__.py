@@ -1,0 +1,1 @@
+"""Wei and Mahmood: few-shot learning with a variational autoencoder."""

@@ -1,0 +1,65 @@
+"""A set of photos that the workflow reads, and its stable shards."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from fewface.errors import FewfaceError
+from fewface.files import digest
+from fewface.photos.listing import Labelled, find_photos, list_people, photo_key
+
+
+class Roles(Protocol):
+    def roles(self, photos: Sequence[Labelled]) -> dict[str, list[Labelled]]: ...
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    folder: Path
+    unlabelled: int | None = None  # any photos at all, and at most so many
+    protocol: Roles | None = None
+    role: str = ""  # in the protocol
+    dataset: str = ""  # the download that fills the folder
+    expected: int = 0  # photos of a download, which cannot be counted before the run
+
+    def photos(self, people: Callable[[Path], list[Labelled]] = list_people) -> list[Labelled]:
+        if self.unlabelled:
+            paths = list(find_photos(self.folder))
+            count = min(len(paths), self.unlabelled)
+            spread = (paths[index * len(paths) // count] for index in range(count))
+            # Names that are serial numbers would crowd into a few shards.
+            return [Labelled(digest(Path(path).name), path) for path in spread]
+        everyone = people(self.folder)
+        return self.protocol.roles(everyone)[self.role] if self.protocol else everyone
+
+
+class Shard(NamedTuple):
+    photo_set: PhotoSet
+    number: int  # from 1
+    shards: int
+    state: str  # of its photos, when the run was planned
+
+    def photos(self) -> list[Labelled]:
+        photos = in_shards(self.photo_set.photos(), self.shards)[self.number - 1]
+        if not self.photo_set.dataset and state_of(photos) != self.state:
+            folder = self.photo_set.folder
+            raise FewfaceError(f"the photos in {folder} changed during the run: run it again")
+        return photos
+
+
+def count_shards(photos: int, most_in_each: int) -> int:
+    return 1 << ((max(photos, 1) - 1) // most_in_each).bit_length()
+
+
+def in_shards(photos: Sequence[Labelled], count: int) -> list[list[Labelled]]:
+    """A person's photos are in one shard, whoever else comes or goes."""
+    shards: list[list[Labelled]] = [[] for _ in range(count)]
+    for photo in photos:
+        shards[zlib.adler32(photo.name.encode()) % count].append(photo)
+    return shards
+
+
+def state_of(photos: Sequence[Labelled]) -> str:
+    return digest([photo_key(photo) for photo in photos])

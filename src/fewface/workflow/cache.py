@@ -1,0 +1,35 @@
+"""The shared cache's copies of outputs. They are no rule's outputs, so Snakemake leaves them be."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from fewface.files import atomic, cache_folder, copy_file, digest
+
+
+def shelf(folder: Path) -> str:
+    """The name under which all that was made from a folder of photos is kept."""
+    return f"{folder.name[:50]}-{digest(str(folder))}"
+
+
+def entry(shelf: str, fingerprint: str) -> Path:
+    return cache_folder() / "stages" / shelf / fingerprint
+
+
+def restore(entry: Path, outputs: Sequence[Path]) -> bool:
+    try:
+        for output in outputs:
+            copy_file(entry / f"output{output.suffix}", output)
+    except FileNotFoundError:
+        return False
+    print(f"copied from {entry}")
+    return True
+
+
+def store(entry: Path, outputs: Sequence[Path]) -> None:
+    for old in (entry, *entry.parent.glob(f".{entry.name}.*.partial")):
+        shutil.rmtree(old, ignore_errors=True)
+    with atomic(entry) as partial:
+        partial.mkdir()
+        for output in outputs:
+            shutil.copyfile(output, partial / f"output{output.suffix}")

@@ -1,0 +1,74 @@
+"""Deleting fewface's own files when they hold a removed person, or have been superseded."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fewface.files import cache_folder
+from fewface.workflow.cache import shelf
+
+STAGES, STATE = Path("results", "stages"), Path(".snakemake")
+_HALF_MADE = re.compile(r"\..+\.(partial|checkpoint)")
+_FIRST_RELEASE = re.compile(r"[a-z_]+\d*-[0-9a-f]{16}\.(h5|json|txt|log|tsv)")
+_SHARD = re.compile(r"-\d+(?=of\d+\.)")
+
+
+def face_tables() -> set[Path]:
+    return set(STAGES.glob("*/align/*-*.h5"))
+
+
+def show_removed(tables: Iterable[Path]) -> bool:
+    """Whether any has a photo that is gone. A name that is not UTF-8 cannot be looked up."""
+    for table in tables:
+        from fewface.tables import read_column  # an idle run has no table to read
+
+        with suppress(OSError):
+            if not all(os.path.lexists(p) or "\\x" in p for p in read_column([table], "photo")):
+                return True
+    return False
+
+
+def forget_removed(workflow: Any, own_folders: Iterable[Path]) -> None:
+    """Before the jobs, which rewrite the rest."""
+    doomed = [STATE / "backups" / "results"]
+    if show_removed(face_tables()):
+        doomed += _unused(workflow)
+        doomed += [STATE / "slurm_logs" / f"rule_{rule.name}" for rule in _own_rules(workflow)]
+    shelves = (cache_folder() / "stages" / shelf(folder) for folder in own_folders)
+    for path in doomed + [each for each in shelves if show_removed(each.glob("*/*.h5"))]:
+        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def drop_superseded(workflow: Any) -> None:
+    """After the jobs, which take rows from the shards of a set that was split another way."""
+    splits = {_SHARD.sub("-", Path(file).as_posix()) for file in _made_by(workflow)}
+    sets = {split.rpartition("-of")[0] for split in splits}
+    for file in _unused(workflow):
+        split = _SHARD.sub("-", file.as_posix())
+        is_resplit = _SHARD.search(file.name) and split.rpartition("-of")[0] in sets
+        if (is_resplit and split not in splits) or _FIRST_RELEASE.fullmatch(file.name):
+            file.unlink()
+
+
+def _unused(workflow: Any) -> list[Path]:
+    """The files that fewface made, and that no job of this run makes."""
+    patterns = [file for rule in _own_rules(workflow) for file in rule.products()]
+    return [
+        file
+        for file in set(STAGES.rglob("*")) - _made_by(workflow)
+        if _HALF_MADE.fullmatch(file.name)
+        or _FIRST_RELEASE.fullmatch(file.name)
+        or any(pattern.match(file.as_posix()) for pattern in patterns)
+    ]
+
+
+def _made_by(workflow: Any) -> set[Path]:
+    return {Path(file) for job in workflow.dag.jobs for file in job.products()}
+
+
+def _own_rules(workflow: Any) -> list[Any]:
+    return [rule for rule in workflow.rules if rule.params.get("code")]

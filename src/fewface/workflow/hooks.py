@@ -1,0 +1,28 @@
+"""What the Snakefile does when a run starts or fails, so that Snakemake's records stay true."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+FORCED = "FEWFACE_FORCED"
+
+
+def mark_unfinished(workflow: Any) -> None:
+    """Snakemake records a failed job's params as it does a finished one's. Without this, it would
+    take the outputs from before, and all that follows from them, for up to date."""
+    for job in workflow.dag.needrun_jobs():
+        workflow.persistence.started(job)
+
+
+def announce_forced(workflow: Any) -> None:
+    """A job that the user forced must not answer from the cache, or from its own old rows."""
+    asked, dag = workflow.dag_settings, workflow.dag
+    named = [*asked.forcerun, *asked.targets] if asked.forcetargets else asked.forcerun
+    files = {Path(os.path.relpath(name)).as_posix() for name in named}
+    jobs = [job for job in dag.jobs if job.rule in dag.forcerules or files & {*job.output}]
+    os.environ[FORCED] = json.dumps([file for job in jobs for file in job.output])
+
+
+def is_forced(output: str) -> bool:
+    return output in json.loads(os.environ.get(FORCED, "[]"))
