@@ -17,7 +17,7 @@ from fewface.augment.generation import Generators, generate_variants, load_maker
 from fewface.augment.vae import DoublingConv, Vae, shrink
 from fewface.augment.vae_training import kl_divergence, train_vae
 from fewface.augment.verification import verify_variants
-from fewface.backbones import training_loop
+from fewface.runtime import training_loop
 from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import blueprint, view
 from fewface.backbones.registry import framing_for

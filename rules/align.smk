@@ -1,4 +1,5 @@
 MOST_FACES = 64  # in a photo that is enrolled from
+dataset_of = lambda w: (photos := photo_set(config_of(w), w.photos)) and photos.dataset
 
 
 rule detector:
@@ -25,9 +26,7 @@ rule detector:
 rule align:
     """Find, straighten and crop the faces in one shard of photos."""
     input:
-        download=lambda w: expand(
-            rules.fetch.output.receipt, dataset=shard_of(w).photo_set.dataset or []
-        ),
+        download=lambda w: expand(rules.fetch.output.receipt, dataset=dataset_of(w) or []),
         detector=shared(rules.detector.output.record),
     output:
         table=update("results/stages/{arm}/align/{photos}-{shard}.h5"),

@@ -21,7 +21,7 @@ from fewface.augment.settings import Verify
 from fewface.augment.vae import DoublingConv, Vae
 from fewface.augment.vae_training import VaeLoss, kl_divergence
 from fewface.augment.verification import select
-from fewface.backbones import training_loop
+from fewface.runtime import training_loop
 from fewface.backbones.early_layers import Stacked
 from fewface.backbones.registry import BACKBONES
 from fewface.backbones.training import margin_loss, squared_gradient_magnitude, train_network
