@@ -63,6 +63,8 @@ rule all:
 
 
 onstart:
+    with exit_on_error():
+        hooks.spare_other_files(workflow)
     if not workflow.touch:
         forgetting.forget_removed(workflow, filter(None, [settings.reference, settings.vae_photos]))
     hooks.announce_forced(workflow)

@@ -1,6 +1,6 @@
 """Accuracy beside InsightFace and the plain cosine baseline. Cells are named / false accepts."""
 
-from benchmarks import families, finding, hard_faces, open_set
+from benchmarks import families, finding, hard_faces, open_set, sideways
 from benchmarks.bench import Bench
 
 ORDER = (
@@ -14,6 +14,8 @@ ORDER = (
     families.more_photos,
     families.two_in_a_folder,
     finding.detection,
+    sideways.sideways,
+    sideways.sideways_lfw,
 )
 PARTS = {part.__name__: part for part in ORDER}
 

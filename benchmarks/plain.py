@@ -17,7 +17,6 @@ from fewface.augment.generation import Generators, generate_variants, load_maker
 from fewface.augment.vae import DoublingConv, Vae, shrink
 from fewface.augment.vae_training import kl_divergence, train_vae
 from fewface.augment.verification import verify_variants
-from fewface.runtime import training_loop
 from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import blueprint, view
 from fewface.backbones.registry import framing_for
@@ -26,6 +25,7 @@ from fewface.faces.face_table import main_rows, read_crops
 from fewface.recognize.limits import Limits
 from fewface.recognize.model_file import load_model
 from fewface.records import load_record
+from fewface.runtime import training_loop
 from fewface.runtime.network import Hardware
 from fewface.runtime.pytorch import TorchNetwork
 from fewface.runtime.training_loop import as_images

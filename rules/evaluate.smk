@@ -1,9 +1,10 @@
 from fewface.photos.datasets import LFW_PAIRS
-from fewface.photos.listing import list_names
+from fewface.photos.listing import survey
 from fewface.workflow.photo_sets import lfw_pairs
 
 BASE = arms.config("recognizer")
 PAIRS, IS_TESTED = lfw_pairs(BASE), bool(photo_set(BASE, "test"))
+FOLDERS = [folder for folder in (BASE.photos, BASE.test) if folder]
 FETCHES_PAIRS = PAIRS == LFW_PAIRS.path
 # A test photo must be none of those that the model was made from.
 LEARNT_FROM = ["reference", "repeated"] if PAIRS or BASE.learns_from_repeated else ["reference"]
@@ -34,8 +35,8 @@ rule evaluate:
     params:
         settings=setting("evaluate.shots", "finetune", "protocol"),
         pairs=lambda w: PAIRS and ((PAIRS, None) if FETCHES_PAIRS else with_checksum(PAIRS)),
-        # Folders with no photo are reported too. No name may reach Snakemake's records.
-        folders=lambda w: (own := BASE.photos) and planned(own, lambda: digest(list_names(own))),
+        # Empty folders and videos are reported too. No name may reach Snakemake's records.
+        folders=exit_on_error()(lambda w: planned(FOLDERS, lambda: digest([*map(survey, FOLDERS)]))),
         code=code_of("evaluate"),
     log:
         "results/stages/recognizer/logs/evaluate.log",

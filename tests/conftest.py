@@ -5,6 +5,8 @@ import tarfile
 import platformdirs
 import pytest
 from hypothesis import settings as hypothesis_settings
+from PIL import Image
+from support.pictures import portrait, save, side_by_side
 from support.running import ROOT, run, snakemake
 
 from fewface import Recognizer
@@ -116,3 +118,15 @@ def model(work):
 @pytest.fixture(scope="session")
 def recognizer(model):
     return Recognizer.load(model)
+
+
+@pytest.fixture
+def roll(tmp_path, photo):
+    folder = tmp_path / "roll"
+    save(side_by_side(photo(2, 3), photo(5, 2), photo(15, 1)), folder / "group.jpg")
+    save(portrait(photo(7, 2)), folder / "2020" / "a.jpg")
+    save(portrait(photo(7, 3)), folder / "2021" / "a.jpg")
+    save(Image.new("RGB", (300, 200), "skyblue"), folder / "sky.png")
+    (folder / "empty.jpg").touch()
+    (folder / "notes.txt").touch()
+    return folder

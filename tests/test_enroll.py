@@ -4,15 +4,19 @@ import base64
 import html
 import io
 import os
+import pty
 import re
 import shutil
+import subprocess
 import sys
 import unicodedata
+from contextlib import suppress
 
 import pytest
 from PIL import Image, ImageFilter
 from support.pictures import copy, fairface_parquet, portrait, save, side_by_side
 from support.running import (
+    FEWFACE,
     ROOT,
     config_file,
     fewface,
@@ -23,6 +27,7 @@ from support.running import (
     snakemake,
 )
 
+from fewface import FewfaceError, Recognizer, enroll
 from fewface.photos.datasets import FAIRFACE
 from fewface.runtime.weights import PUBLISHED
 from fewface.tables import read_column
@@ -117,7 +122,8 @@ def test_a_gpu_that_cannot_run_is_mentioned_once(tmp_path, settings, photo, work
     (tmp_path / "sitecustomize.py").write_text(BROKEN_GPU)
     copy(photo(1, 1), tmp_path / "photos" / "Ann.png")
     file = config_file(tmp_path / "settings.yaml", settings)
-    done = fewface("enroll", "photos", "--configfile", file, cwd=tmp_path, PYTHONPATH=tmp_path)
+    path = os.pathsep.join(map(str, (tmp_path, ROOT / "src")))
+    done = fewface("enroll", "photos", "--configfile", file, cwd=tmp_path, PYTHONPATH=path)
     (line,) = done.stderr.splitlines()
     assert "using the CPU" in line
     assert (tmp_path / ".snakemake" / "enroll.log").read_text().count(line) > 1
@@ -144,6 +150,9 @@ def messy(tmp_path_factory, photo, settings):
     (folder / "Zoë" / "empty.jpg").touch()
     save(Image.new("RGB", (200, 200)), folder / "Faceless" / "1.jpg")
     (folder / "Vacant").mkdir()
+    (folder / "Vacant" / "party.mov").touch()
+    copy(photo(14, 2), folder / "#recycle" / "Deleted" / "1.png")
+    save(portrait(photo(11, 1)).rotate(90, expand=True), folder / "Lying" / "scan.jpg")
     copy(photo(3, 1), folder / "Aside" / "alone.png")
     save(side_by_side(photo(3, 2), photo(14, 1), photo(15, 1)), folder / "Aside" / "group.jpg")
     save(side_by_side(photo(16, 1), photo(17, 1), photo(18, 1)), folder / "Crowded" / "group.jpg")
@@ -187,9 +196,11 @@ def test_bad_photos_are_listed_and_stop_nothing(messy):
     assert all(expected[key] in reasons[key] for key in expected)
     page = (work / "results/report.html").read_text()
     assert "Couple, Crowded, Faceless, Vacant" in done.stdout
+    assert "Left out of photos: 1 video (.mov)" in done.stdout
+    assert "1 video (.mov)" in page
     assert "first.png: it plainly shows someone other than second.png" in done.stdout
     assert page.index("Crowded, Faceless, Vacant") < page.index("<h2>")
-    assert len(done.stdout.splitlines() + done.stderr.splitlines()) < 18
+    assert len(done.stdout.splitlines() + done.stderr.splitlines()) < 19
 
 
 def test_doubles_and_misfiled_photos_are_flagged(messy):
@@ -201,6 +212,7 @@ def test_doubles_and_misfiled_photos_are_flagged(messy):
 
 def test_nobody_gets_a_wrong_name_from_a_messy_folder(messy, photo, tmp_path):
     people = {1: f"'{HOSTILE}", 2: "Zoë", 3: "Aside", 14: "", 17: "", 4: "", 6: "Mixed", 8: "Owner"}
+    people[11] = "Lying"
     model = messy[0] / "results/model.h5"
     rows = identify(model, *(photo(person, 3) for person in people), "--sort-into", tmp_path)
     assert [row["name"] for row in rows] == list(people.values())
@@ -254,6 +266,52 @@ def test_results_without_snakemakes_records_are_not_trusted(tmp_path, settings, 
     assert identify(tmp_path / "results/model.h5", photo(2, 2))[0]["name"] == "p3"
 
 
+def test_enrolling_from_python(tmp_path, settings, photo, work):
+    for person in (1, 2):
+        copy(photo(person, 1), tmp_path / "photos" / f"p{person}.png")
+    recognizer = enroll(tmp_path / "photos", tmp_path / "work", **settings, false_accept_rate=0.02)
+    assert [recognizer.identify(photo(person, 2))[0].name for person in (2, 15)] == ["p2", None]
+    assert recognizer.model.calibration.false_accept_rate == 0.02
+    assert list(metrics_of(tmp_path / "work")["variants"]) == ["mouth"]
+    with pytest.raises(FewfaceError, match="did you mean seed"):
+        enroll(tmp_path / "photos", tmp_path / "work", sed=1)
+    (tmp_path / "photos" / "Away").symlink_to(tmp_path / "unplugged")
+    with pytest.raises(FewfaceError, match="Away leads to a folder that is offline"):
+        enroll(tmp_path / "photos", tmp_path / "work", **settings)
+    assert Recognizer.load(tmp_path / "work/results/model.h5").names == ["p1", "p2"]
+
+
+def test_a_terminal_shows_the_step_those_that_remain_and_the_time(tmp_path, settings, photo, work):
+    copy(photo(1, 1), tmp_path / "photos" / "Ann.png")
+    file = config_file(tmp_path / "settings.yaml", settings)
+    screen, terminal = pty.openpty()
+    command, seen = [*FEWFACE, "enroll", "photos", "--configfile", file], b""
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ):
+        os.close(terminal)
+        with suppress(OSError):  # Linux's way of saying that the terminal has closed
+            while data := os.read(screen, 4096):
+                seen += data
+    steps = re.findall(r"(\w[\w' ]+): (\d+) steps? to go, about [\d:]+ left", seen.decode())
+    remaining = [int(count) for _, count in steps]
+    assert remaining == sorted(remaining, reverse=True)
+    assert remaining[0] > 10 > remaining[-1]
+    assert any("Writing the report" in step for step, _ in steps)
+    assert seen.index(b"Looking at your photos") < seen.index(b"to go")
+    assert seen.count(b"\n") <= 1
+
+
+@pytest.mark.parametrize("name", ["model.h5", "metrics.json"])
+def test_another_programs_results_are_not_replaced(tmp_path, settings, photo, name):
+    copy(photo(1, 1), tmp_path / "photos" / "Ann.png")
+    theirs = config_file(tmp_path / "results" / name, {"loss": 1})
+    file = config_file(tmp_path / "settings.yaml", settings)
+    done = fewface("enroll", "photos", "--configfile", file, cwd=tmp_path, status=2)
+    assert f"refusing to write over results/{name}" in done.stderr
+    assert theirs.read_text() == '{"loss": 1}'
+
+
 def test_names_stay_text(messy):
     page = (messy[0] / "results/report.html").read_text()
     assert "<img src=x" not in page
@@ -265,7 +323,8 @@ def test_no_usable_person_is_an_error(tmp_path, settings):
     file = config_file(tmp_path / "settings.yaml", settings)
     (tmp_path / "photos").mkdir()
     command = ("enroll", tmp_path / "photos", "-o", tmp_path, "--configfile", file)
-    assert "no photos" in fewface(*command, status=2).stderr
+    (tmp_path / "photos" / "Ann.dng").touch()
+    assert re.search("no photos.*only 1 RAW file", fewface(*command, status=2).stderr)
     save(Image.new("RGB", (200, 200)), tmp_path / "photos" / "Ann.jpg")
     (line,) = fewface(*command, status=1).stderr.splitlines()
     assert "nobody has a usable photo" in line

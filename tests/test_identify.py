@@ -9,24 +9,12 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from support.pictures import copy, portrait, save, side_by_side
+from support.pictures import copy, save, side_by_side
 from support.running import FEWFACE, fewface, identify, metrics_of, rows_of, run, snakemake
 
 from fewface import Recognizer
 from fewface.cli.sighting_cache import SightingCache
 from fewface.faces.scan import Scanner
-
-
-@pytest.fixture
-def roll(tmp_path, photo):
-    folder = tmp_path / "roll"
-    save(side_by_side(photo(2, 3), photo(5, 2), photo(15, 1)), folder / "group.jpg")
-    save(portrait(photo(7, 2)), folder / "2020" / "a.jpg")
-    save(portrait(photo(7, 3)), folder / "2021" / "a.jpg")
-    save(Image.new("RGB", (300, 200), "skyblue"), folder / "sky.png")
-    (folder / "empty.jpg").touch()
-    (folder / "notes.txt").touch()
-    return folder
 
 
 def test_a_row_for_each_face(model, roll):

@@ -21,13 +21,13 @@ from fewface.augment.settings import Verify
 from fewface.augment.vae import DoublingConv, Vae
 from fewface.augment.vae_training import VaeLoss, kl_divergence
 from fewface.augment.verification import select
-from fewface.runtime import training_loop
 from fewface.backbones.early_layers import Stacked
 from fewface.backbones.registry import BACKBONES
 from fewface.backbones.training import margin_loss, squared_gradient_magnitude, train_network
 from fewface.backbones.triplet import triplet_loss
 from fewface.config import load_config
 from fewface.faces.align import Crop
+from fewface.runtime import training_loop
 from fewface.runtime.training_loop import Run, as_images, train
 
 LANDMARKS = np.array([(55, 65), (105, 65), (80, 90), (60, 112), (100, 112)], np.float32)

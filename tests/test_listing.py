@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fewface.errors import FewfaceError, UsageError
 from fewface.evaluate.protocols import LfwProtocol
 from fewface.photos.celeba import read_labels
-from fewface.photos.listing import Labelled, list_people, photo_key
+from fewface.photos.listing import Labelled, find_photos, list_people, photo_key, survey
 from fewface.photos.photo_set import PhotoSet, Shard, count_shards, in_shards, state_of
 
 
@@ -54,6 +54,26 @@ def test_links_are_followed_and_loops_end(tmp_path):
     (tmp_path / "people/Ann/again").symlink_to(tmp_path / "people/Ann")
     (tmp_path / "people/Ann/self.jpg").symlink_to(tmp_path / "people/Ann/self.jpg")
     assert listed(tmp_path / "people") == [("Ann", "Ann/a.jpg"), ("Bob", "Bob/b.jpg")]
+
+
+def test_a_bin_is_nobody(tmp_path):
+    bins = ("#recycle", "$RECYCLE.BIN", "$Recycle.Bin", "@Recycle", "#snapshot", ".Trash-1000")
+    touch(tmp_path, "Ann/a.jpg", *(f"{at}{name}/Bob/b.jpg" for name in bins for at in ("", "Ann/")))
+    assert listed(tmp_path) == [("Ann", "Ann/a.jpg")]
+
+
+@pytest.mark.parametrize("link", ["J. Smith", "Ann/2020"])
+def test_a_linked_folder_that_is_offline_is_not_passed_over(tmp_path, link):
+    touch(tmp_path, "Ann/a.jpg")
+    (tmp_path / link).symlink_to(tmp_path.parent / "unplugged")
+    with pytest.raises(UsageError, match=f"{link} leads to a folder that is offline"):
+        list_people(tmp_path)
+    assert str(tmp_path / link) in find_photos(tmp_path)
+
+
+def test_what_is_not_read_is_counted(tmp_path):
+    touch(tmp_path, "Ann/a.jpg", "Ann/a.CR2", "Ann/b.mov", "c.MP4", "d.mp4", "notes.txt", "mov")
+    assert survey(tmp_path) == (["Ann"], "3 videos (.mov, .mp4) and 1 RAW file (.cr2)")
 
 
 def test_a_swap_that_keeps_size_and_mtime_changes_the_key(tmp_path):

@@ -14,7 +14,7 @@ from fewface.backbones.early_layers import early_layers
 from fewface.backbones.embedder import Embedder, blueprint, distances, view
 from fewface.backbones.embedding_table import Embedded
 from fewface.backbones.pinning import from_file
-from fewface.backbones.preparation import from_network
+from fewface.backbones.preparation import save_trained
 from fewface.backbones.registry import BACKBONES, framing_for
 from fewface.backbones.training import train_network
 from fewface.config import load_config
@@ -65,12 +65,13 @@ def test_the_early_layers_pass_a_gradient_to_the_picture(pinned, crops):
     assert (gradient.flatten(1).norm(dim=1) > 0).all()
 
 
-def test_the_convnet_runs_as_it_was_trained_and_lends_its_early_layers(photos):
+def test_the_convnet_runs_as_it_was_trained_and_lends_its_early_layers(tmp_path, photos):
     backbone, crops = replace(BACKBONES["convnet"], side=36), crops_of(photos, Framing())
     pixels = np.stack([view(crop, backbone, Framing()) for crop in crops])
     settings, run = load_config().train_backbone, Run("", 5, 0, "cpu")
     network = train_network(backbone, pixels, np.arange(6) // 2, settings, run).network
-    pinned, images = from_network(backbone, network, "a test", CPU), as_images(torch.tensor(pixels))
+    pinned = save_trained(network, tmp_path / "w.pt", backbone=backbone, origin="", hardware=CPU)
+    images = as_images(torch.tensor(pixels))
     plain = unit(network(images).numpy(force=True))
     assert (Embedder([pinned], CPU)(crops) * plain).sum(1).min() > 0.99
     early = early_layers(backbone, pinned.path, images)(images)[-1]

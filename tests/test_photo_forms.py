@@ -1,18 +1,29 @@
 """Every form of a photo gets the name that the clean one does."""
 
 import struct
+import sys
 import zlib
 
 import numpy as np
 import pytest
 from PIL import Image
 from support.pictures import portrait, save, side_by_side
+from support.running import FEWFACE, rows_of, run
 
+from fewface import Recognizer
 from fewface.errors import NoFaceError, UnreadablePhotoError, UsageError
+from fewface.photos.reading import MAX_PIXELS, read
+from fewface.photos.sidecars import photo_state
 
 T = Image.Transpose
 STORED = {2: T.FLIP_LEFT_RIGHT, 3: T.ROTATE_180, 4: T.FLIP_TOP_BOTTOM, 5: T.TRANSPOSE}
 STORED |= {6: T.ROTATE_90, 7: T.TRANSVERSE, 8: T.ROTATE_270}
+
+
+def tag(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif.tobytes()
 
 
 @pytest.fixture(scope="module")
@@ -37,10 +48,8 @@ def assert_same(recognizer, clean):
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff", "heic"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_orientation(tmp_path, clean, assert_same, orientation, suffix):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
     stored = clean.transpose(STORED[orientation]) if orientation > 1 else clean
-    path = save(stored, tmp_path / f"a.{suffix}", exif=exif.tobytes())
+    path = save(stored, tmp_path / f"a.{suffix}", exif=tag(orientation))
     assert_same(path)
     assert_same(Image.open(path))
 
@@ -60,6 +69,107 @@ def test_formats_and_modes_whatever_the_suffix(tmp_path, clean, assert_same, mod
 def test_sixteen_bits(tmp_path, clean, assert_same, suffix):
     deep = np.asarray(clean.convert("L")).astype(np.uint16) * 257
     assert_same(save(Image.fromarray(deep), tmp_path / f"a.{suffix}"))
+
+
+def test_a_float_tiff_with_glints(tmp_path, clean, assert_same):
+    deep = np.asarray(clean.convert("L"), np.float32) / 255
+    deep[0, :3] = 1.01, 40, np.nan
+    assert_same(save(Image.fromarray(deep), tmp_path / "a.tiff"))
+
+
+@pytest.mark.parametrize("mode", ["L", "RGBA", "CMYK", "I;16"])
+@pytest.mark.parametrize("orientation", [5, 6, 7, 8])
+def test_a_sideways_uncompressed_tiff(tmp_path, clean, orientation, mode):
+    grey = clean.convert("L")
+    stored = grey.transpose(STORED[orientation])
+    deep = Image.fromarray(np.asarray(stored).astype(np.uint16) * 257)
+    path = save(
+        deep if mode == "I;16" else stored.convert(mode), tmp_path / "a.tiff", exif=tag(orientation)
+    )
+    assert np.array_equal(read(path).pixels, grey.convert("RGB"))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_and_no_more(tmp_path, clean, progressive):
+    whole = save(clean, tmp_path / "whole.jpg", progressive=progressive).read_bytes()
+    for missing in (1, 2):
+        (tmp_path / "a.jpg").write_bytes(whole[:-missing])
+        assert np.array_equal(read(tmp_path / "a.jpg").pixels, read(tmp_path / "whole.jpg").pixels)
+    for kept in (0.2, 0.5, 0.9, 0.99):
+        (tmp_path / "a.jpg").write_bytes(whole[: int(kept * len(whole))])
+        with pytest.raises(UnreadablePhotoError, match="truncated"):
+            read(tmp_path / "a.jpg")
+
+
+def test_a_rotated_jpeg_with_a_malformed_tag(tmp_path, clean):
+    entries = [(0x0112, 3, 1, b"\6\0\0\0"), (0x011A, 2, 3, b"72\0\0")]  # a resolution as text
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2)
+    exif += b"".join(struct.pack("<HHI4s", *entry) for entry in entries) + bytes(4)
+    path = save(clean.transpose(STORED[6]), tmp_path / "a.jpg", exif=exif)
+    assert np.abs(read(path).pixels - np.asarray(clean, int)).mean() < 2
+
+
+def test_a_heics_thumbnail_is_not_taken_for_the_picture(tmp_path, recognizer, clean):
+    image = Image.new("RGB", (2100, 1400), (70, 63, 57))
+    image.paste(clean, (900, 500))
+    fast = {"quality": 60, "enc_params": {"preset": "ultrafast"}}
+    (match,) = recognizer.identify(save(image, tmp_path / "a.heic", thumbnails=[1400], **fast))
+    assert match.box == pytest.approx(recognizer.identify(image)[0].box, abs=8)
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "content", "own", "turned"),
+    [
+        ("a.jpg.xmp", '<rdf:Description tiff:Orientation="6"/>', 1, True),
+        ("a.XMP", "<tiff:Orientation>\n 6</tiff:Orientation>", 1, True),
+        ("a.xmp", "<d photoshop:SidecarForExtension='JPG' tiff:Orientation='6'/>", 1, True),
+        ("a.xmp", "<d photoshop:SidecarForExtension='CR2' tiff:Orientation='6'/>", 1, False),
+        ("a.xmp", '<d tiff:Orientation="6"/>', 6, True),
+        ("a.xmp", '<d tiff:Orientation="99"/>', 1, False),
+    ],
+)
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF", "HEIF"])
+def test_an_orientation_in_a_sidecar(tmp_path, clean, kind, sidecar, content, own, turned):
+    stored = clean.transpose(STORED[6])
+    path = save(stored, tmp_path / "a.jpg", format=kind, exif=tag(own))
+    before = photo_state(str(path))
+    (tmp_path / sidecar).write_text(content)
+    assert np.abs(read(path).pixels - np.asarray(clean if turned else stored, int)).mean() < 4
+    assert photo_state(str(path)) != before or not turned
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+@pytest.mark.parametrize("finished", ["work", "facenet_work"])
+def test_a_scan_that_lies_sideways_with_no_tag(request, tmp_path, photo, turns, finished):
+    recognizer = Recognizer.load(request.getfixturevalue(finished) / "results" / "model.h5")
+    scene = Image.new("RGB", (4000, 3000), (70, 63, 57))
+    scene.paste(side_by_side(photo(2, 3), photo(15, 1), photo(5, 2)), (2500, 400))
+    lying = save(scene.rotate(90 * turns, expand=True), tmp_path / "a.jpg", quality=92)
+    found = {match.name: match.box for match in recognizer.identify(lying)}
+    assert found.keys() == {"s02", None, "s05"}
+    for match in recognizer.identify(scene):
+        mask = Image.new("1", scene.size)
+        mask.paste(1, match.box)
+        assert found[match.name] == pytest.approx(
+            mask.rotate(90 * turns, expand=True).getbbox(), abs=20
+        )
+
+
+def test_a_photo_at_the_limit_fits_in_memory(tmp_path, clean, model, recognizer):
+    image = Image.new("RGBA", (17_000, MAX_PIXELS // 17_000), "grey")
+    image.paste(large := clean.resize((clean.width * 8, clean.height * 8)), (9000, 4000))
+    save(image, tmp_path / "1.png", compress_level=1)
+    del image, large
+    for name in ("2.png", "3.png"):
+        (tmp_path / name).hardlink_to(tmp_path / "1.png")
+    peak = "import resource as r; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+    script = f"import subprocess, sys; subprocess.run(sys.argv[1:]); {peak}"
+    done = run(sys.executable, "-c", script, *FEWFACE, "identify", model, tmp_path)
+    (expected,) = recognizer.identify(clean)
+    rows = rows_of(done.stdout)
+    assert [row["name"] for row in rows] == ["s03"] * 3
+    assert int(rows[0]["x1"]) == pytest.approx(9000 + 8 * expected.box[0], abs=80)
+    assert int(done.stderr) < 4 * 2**20  # in kilobytes
 
 
 def test_the_first_picture_of_an_mpo(tmp_path, clean, assert_same, photo):

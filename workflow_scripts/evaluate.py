@@ -1,6 +1,6 @@
 from fewface.evaluate import evaluation
 from fewface.files import read_json, write_json
-from fewface.photos.listing import list_names
+from fewface.photos.listing import survey
 from fewface.recognize.head import Head
 from fewface.recognize.model_file import load_model
 from fewface.records import load_record
@@ -9,8 +9,10 @@ from fewface.workflow.job import started
 with started(snakemake) as job:
     settings, model, enrolled = job.settings, load_model(job.input.model), job.shards()
     test, reference = (job.shards(each, "faces", "embeddings") for each in ("test_", "reference_"))
-    folders = list_names(job.config["photos"]) if job.config["photos"] else []
+    surveys = {key: survey(job.config[key]) for key in ("photos", "test") if job.config[key]}
+    folders = surveys["photos"][0] if "photos" in surveys else []
     metrics = evaluation.describe_enrolment(model, enrolled, folders) | read_json(job.input.notes)
+    metrics["left_out"] = {key: words for key, (_, words) in surveys.items() if words}
     if test.faces:
         evaluation.refuse_leaks(
             test.faces, enrolled=enrolled.faces, reference=reference.faces, VAE=job.input.vae_faces

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from fewface.errors import FewfaceError
-from fewface.files import atomic, cache_folder, locked, sha256
+from fewface.files import atomic, cache_path, locked, sha256
 from fewface.progress import track
 
 TIMEOUT = (10, 60)  # seconds to connect, and between bytes
@@ -21,7 +21,7 @@ class Download:
 
     @property
     def path(self) -> Path:
-        return cache_folder() / "downloads" / self.file
+        return cache_path("downloads", self.file)
 
     def identity(self) -> str:
         """The same before and after the download, but not once another file takes its place."""

@@ -24,9 +24,10 @@ def exit_on_error() -> Iterator[None]:
     """One line and an exit status, in place of a traceback."""
     try:
         yield
-    except (FewfaceError, OSError) as error:
+    except (FewfaceError, OSError, MemoryError) as error:
         kind = type(error) if isinstance(error, FewfaceError) else FewfaceError
-        print(kind.prefix + " ".join(str(error).splitlines()), file=sys.__stderr__, flush=True)
+        message = "there was not enough memory" if isinstance(error, MemoryError) else str(error)
+        print(kind.prefix + " ".join(message.splitlines()), file=sys.__stderr__, flush=True)
         raise SystemExit(kind.exit_status) from None
 
 
@@ -39,6 +40,10 @@ class UsageError(FewfaceError):
 
 class UnreadablePhotoError(FewfaceError):
     """A file that cannot be decoded as a photo."""
+
+
+class ReadingFailedError(UnreadablePhotoError):
+    """The fault of the machine and not of the file, so another try may succeed."""
 
 
 class NoFaceError(FewfaceError):

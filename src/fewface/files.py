@@ -1,5 +1,6 @@
 """The cache folder, checksums, and writes that never leave half a file."""
 
+import glob
 import hashlib
 import json
 import os
@@ -7,10 +8,13 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+
+from fewface.errors import UsageError, notify
 
 _PACKAGE = Path(__file__).parent
 # The Snakefile and its files: inside the package in a wheel, and above it in a checkout.
@@ -22,6 +26,33 @@ def cache_folder() -> Path:
     return (
         Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("fewface")
     )
+
+
+def cache_path(*parts: str) -> Path:
+    """Where the cache has this, or can have it. If it is read-only, a place for this process."""
+    path = cache_folder().joinpath(*parts)
+    return path if path.exists() or is_writable(path) else Path(_scratch().name, *parts)
+
+
+@cache
+def _scratch() -> "tempfile.TemporaryDirectory[str]":
+    notify(f"the cache {cache_folder()} is read-only, so what it lacks is prepared at every run")
+    return tempfile.TemporaryDirectory(prefix="fewface-")
+
+
+def is_writable(path: Path) -> bool:
+    """Itself, or if it does not exist, the nearest folder above it that does."""
+    return os.access(next(p for p in (path, *path.absolute().parents) if p.exists()), os.W_OK)
+
+
+def refuse_to_replace(path: Path, sign: bytes) -> None:
+    """An output may take the place of an empty file, or of one that has its `sign` near the top."""
+    if path.exists():
+        with path.open("rb") as file:
+            if (top := file.read(4096)) and sign not in top:
+                raise UsageError(
+                    f"refusing to write over {path}, which is not an earlier output of this kind"
+                )
 
 
 def as_path(text: str) -> Path:
@@ -75,6 +106,12 @@ def atomic(target: Path | str) -> Iterator[Path]:
         shutil.rmtree(scratch)
 
 
+def remove_leftovers(folder: Path, name: str = "") -> None:
+    """What `atomic` had half written when it was killed: of one file, or of all in the folder."""
+    for leftover in folder.glob(f".{glob.escape(name[:100]) or '*'}.????????.partial"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
 def copy_file(source: Path, target: Path) -> None:
     with atomic(target) as partial:
         shutil.copyfile(source, partial)
@@ -84,6 +121,9 @@ def copy_file(source: Path, target: Path) -> None:
 def locked(lock: Path) -> Iterator[None]:
     from filelock import FileLock  # it brings in asyncio, which `identify` has no time for
 
+    if not is_writable(lock.parent):  # then there is no writer to wait for
+        yield
+        return
     lock.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock):
         yield

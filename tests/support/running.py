@@ -30,6 +30,10 @@ def fewface(*arguments, **options):
     return run(*FEWFACE, *arguments, **options)
 
 
+# Root may write anywhere, unless it gives that right up.
+AS_A_USER = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+
+
 def config_file(path, settings):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(settings, default=str))

@@ -1,5 +1,6 @@
-"""The pictures that `identify` can write. None of them ever replaces a file."""
+"""The pictures that `identify` can write. A later run takes back those that have become wrong."""
 
+import hashlib
 import importlib.util
 import io
 import os
@@ -10,94 +11,130 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from fewface.arrays import unit
-from fewface.files import atomic
+from fewface.arrays import Floats, unit
+from fewface.cli.output_folder import GROUP, OutputFolder, stamped
 from fewface.photos.reading import read
+from fewface.progress import track
 from fewface.recognize.model_file import Model
-from fewface.recognize.recognizer import Result
+from fewface.recognize.recognizer import Match, Result
 
 COLOURS = {"known": "#12803c", "unknown": "#c0392b"}
 CROP_MARGIN = 0.35  # of the box, on each side: enough to find the face again, and no neighbour
 
 
-def annotate(result: Result, folder: Path) -> None:
-    image = Image.fromarray(read(result.photo).pixels)
-    draw, size = ImageDraw.Draw(image), max(11, min(image.size) // 32)
-    font = ImageFont.truetype(_font_file(), size)
-    for match in result.matches:
-        label, colour = " ".join((match.name or "unknown").split()), COLOURS[match.status]
-        draw.rectangle(match.box, outline=colour, width=max(2, size // 7))
-        width, height = draw.textlength(label, font) + size / 2, size * 1.35
-        x, y = max(0, min(match.box[0], image.width - width)), max(0, match.box[1] - height)
-        draw.rectangle((x, y, x + width, y + height), fill=colour)
-        draw.text((x + size / 4, y + size / 12), label, "white", font)
-    _save_new(folder / f"{Path(str(result.photo)).stem}.jpg", _jpeg(image))
+class Annotated:
+    def __init__(self, folder: Path) -> None:
+        self._folder = OutputFolder(folder, "annotate")
+
+    def save(self, result: Result, photo: Path, checksum: str) -> None:
+        data = _jpeg(_with_names(result))
+        drawn = hashlib.sha256(data).hexdigest()
+        self._folder.withdraw(
+            photo, [c for c in self._folder.earlier(checksum) if c.checksum != drawn]
+        )
+        self._folder.save(Path(f"{photo.stem}.jpg"), data, face=0, photo=photo, checksum=checksum)
 
 
-def sort_into(result: Result, folder: Path) -> None:
-    photo = Path(str(result.photo))
-    for name in filter(None, (match.name for match in result.matches)):
+class SortedByPerson:
+    def __init__(self, folder: Path, main_face: bool) -> None:
+        self._folder, self._main_face = OutputFolder(folder, "sort"), main_face
+
+    def save(self, result: Result, photo: Path, checksum: str) -> None:
         # A model file can come from anywhere, so a name must not be able to leave the folder.
-        person = re.sub(r"[/\\\x00]|^\.", "_", name)
-        copy = _save_new(folder / person / photo.name, photo.read_bytes())
-        if not copy.samefile(photo):
-            os.utime(copy, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
+        people = {
+            re.sub(r"[/\\\x00]|^\.", "_", match.name): match.face
+            for match in result.matches
+            if match.name
+        }
+        for person, face in people.items():
+            name, data = Path(person, photo.name), photo.read_bytes()
+            if copy := self._folder.save(name, data, face=face, photo=photo, checksum=checksum):
+                os.utime(copy, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
+        judged = (c for c in self._folder.earlier(checksum) if c.face == 0 or not self._main_face)
+        self._folder.withdraw(photo, [c for c in judged if Path(c.file).parts[0] not in people])
 
 
 class UnknownFaces:
     """Crops of unknown faces, in a folder for each group that looks like one person."""
 
     def __init__(self, folder: Path, model: Model) -> None:
-        self._folder, self._gallery = folder, model.gallery
+        self._folder, self._gallery = OutputFolder(folder, "unknown"), model.gallery
         self._threshold = max(model.calibration.threshold, model.calibration.pair_threshold)
         self._sums = np.zeros((0, model.gallery.weights.shape[2]), np.float32)
         self._centres, self._discounts = self._sums.copy(), np.zeros(0, np.float32)
-        # An earlier run's groups were other people, so the numbers carry on after them.
-        earlier = (re.fullmatch(r"unknown-(\d+)", path.name) for path in folder.glob("unknown-*"))
-        self._first = 1 + max((int(found[1]) for found in earlier if found), default=0)
+        self._groups: dict[str, int] = {}
+        self._waiting: list[tuple[Path, str, list[int], list[tuple[Match, Floats]]]] = []
 
-    def save(self, result: Result) -> None:
-        unknown = [match for match in result.matches if match.name is None]
-        if not (unknown and result.sighting):
+    def save(self, result: Result, photo: Path, checksum: str) -> None:
+        """A face that an earlier run saved stays in its group. The others wait for `finish`."""
+        saved = {copy.face: copy for copy in self._folder.earlier(checksum)}
+        named = [
+            saved[match.face] for match in result.matches if match.name and match.face in saved
+        ]
+        self._folder.withdraw(photo, named)
+        if not (result.matches and result.sighting):
             return
-        pixels, faces = read(result.photo).pixels, self._gallery.space(result.sighting.vectors)
-        present: list[int] = []
-        for match in unknown:
-            present.append(self._join(faces[match.face], present))
-            box = np.array(match.box)
-            reach = (np.tile(box[2:] - box[:2], 2) * (-1, -1, 1, 1) * CROP_MARGIN).astype(int)
-            crop = Image.fromarray(pixels).crop(tuple((box + reach).tolist()))
-            group = self._folder / f"unknown-{self._first + present[-1]:03}"
-            _save_new(group / f"{Path(str(result.photo)).stem}-{match.face}.jpg", _jpeg(crop))
+        faces, present, new = self._gallery.space(result.sighting.vectors), [], []
+        for match in (match for match in result.matches if match.name is None):
+            if copy := saved.get(match.face):
+                present.append(self._add(Path(copy.file).parts[0], faces[match.face]))
+            else:
+                new.append((match, faces[match.face]))
+        if new:
+            self._waiting.append((photo, checksum, present, new))
 
-    def _join(self, face: np.ndarray, present: list[int]) -> int:
-        """The group that the face now belongs to, which is none of those in its photo already."""
-        scores = self._centres @ face - self._discounts - self._gallery.discount_of(face[None])
+    def finish(self) -> None:
+        taken = (GROUP.fullmatch(path.name) for path in self._folder.path.glob("*"))
+        numbers = count(1 + max((int(found[1]) for found in taken if found), default=0))
+        for photo, checksum, present, new in track(self._waiting, "unknown faces"):
+            saved = {copy.face for copy in self._folder.earlier(checksum)}  # of a twin file
+            decoded = read(photo)
+            for match, face in (pair for pair in new if pair[0].face not in saved):
+                group = self._nearest(face, present) or f"unknown-{next(numbers):03}"
+                present.append(self._add(group, face))
+                box = np.array(match.box) // decoded.reduction
+                reach = (np.tile(box[2:] - box[:2], 2) * (-1, -1, 1, 1) * CROP_MARGIN).astype(int)
+                crop = _jpeg(Image.fromarray(decoded.pixels).crop(tuple((box + reach).tolist())))
+                crop = stamped(crop, match.face, checksum)
+                name = Path(group, f"{photo.stem}-{match.face}.jpg")
+                self._folder.save(name, crop, face=match.face, photo=photo, checksum=checksum)
+
+    def _nearest(self, face: Floats, present: list[int]) -> str | None:
+        """The group that the face belongs to, which is none of those in its photo already."""
+        size = len(self._groups)
+        scores = self._centres[:size] @ face - self._discounts[:size]
+        scores -= self._gallery.discount_of(face[None])
         scores[present] = -np.inf
-        group = int(np.append(scores, self._threshold).argmax())
-        if group == len(scores):
+        return [*self._groups, None][np.append(scores, self._threshold).argmax()]
+
+    def _add(self, name: str, face: Floats) -> int:
+        group = self._groups.setdefault(name, len(self._groups))
+        if group == len(self._sums):  # room for twice as many
+            more = (0, group + 1)
             self._sums, self._centres = (
-                np.pad(a, ((0, 1), (0, 0))) for a in (self._sums, self._centres)
+                np.pad(a, (more, (0, 0))) for a in (self._sums, self._centres)
             )
-            self._discounts = np.pad(self._discounts, (0, 1))
+            self._discounts = np.pad(self._discounts, more)
         self._sums[group] += face
         self._centres[group] = unit(self._sums[group])
         self._discounts[group] = self._gallery.discount_of(self._centres[[group]])[0]
         return group
 
 
-def _save_new(path: Path, data: bytes) -> Path:
-    """Under `path`, or under path-2, path-3... if something else has that name."""
-    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    free = next(
-        p
-        for p in names
-        if not p.exists() or (p.stat().st_size == len(data) and p.read_bytes() == data)
-    )
-    if not free.exists():
-        with atomic(free) as partial:
-            partial.write_bytes(data)
-    return free
+def _with_names(result: Result) -> Image.Image:
+    decoded = read(result.photo)
+    image = Image.fromarray(decoded.pixels)
+    draw, size = ImageDraw.Draw(image), max(11, min(image.size) // 32)
+    font = ImageFont.truetype(_font_file(), size)
+    for match in result.matches:
+        label, colour = " ".join((match.name or "unknown").split()), COLOURS[match.status]
+        box = [side // decoded.reduction for side in match.box]
+        draw.rectangle(box, outline=colour, width=max(2, size // 7))
+        width, height = draw.textlength(label, font) + size / 2, size * 1.35
+        x, y = max(0, min(box[0], image.width - width)), max(0, box[1] - height)
+        draw.rectangle((x, y, x + width, y + height), fill=colour)
+        draw.text((x + size / 4, y + size / 12), label, "white", font)
+    return image
 
 
 def _jpeg(image: Image.Image) -> bytes:

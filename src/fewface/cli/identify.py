@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fewface.cli import copies, rows
-from fewface.errors import UsageError
-from fewface.files import printable
-from fewface.photos.listing import SUFFIXES, find_photos
+from fewface.cli.output_folder import without_copies
+from fewface.errors import UsageError, notify
+from fewface.files import is_writable, printable, refuse_to_replace, sha256
+from fewface.photos.listing import SUFFIXES, LeftOut, find_photos, in_words
 from fewface.progress import track
 from fewface.recognize.recognizer import Recognizer, Result
 
@@ -28,15 +29,25 @@ class Outputs:
     def folders(self) -> list[Path]:
         return [folder for folder in (self.annotate, self.sort_into, self.unknowns) if folder]
 
-    def check(self, model: Path) -> None:
+    def check(self) -> None:
         for folder in self.folders():
             if folder.exists() and not folder.is_dir():
                 raise UsageError(f"{folder} is a file, where a folder is needed")
-        for file in filter(None, (self.csv, self.cache)):
+        files = [file for file in (self.csv, self.cache) if file]
+        for file in files:
             if file.is_dir():
                 raise UsageError(f"{file} is a folder, where a file is needed")
-            if file.suffix.lower() in SUFFIXES or file.resolve() == model.resolve():
-                raise UsageError(f"refusing to write over {file}")
+            if file.suffix.lower() in SUFFIXES:
+                raise UsageError(f"refusing to write {file}, which is named like a photo")
+        if len({file.resolve() for file in files}) < len(files):
+            raise UsageError(f"--csv and --cache are both {self.csv}")
+        written = self.folders()
+        if self.csv and not rows.is_stream(self.csv):
+            refuse_to_replace(self.csv, ",".join(rows.COLUMNS).encode())
+            written += [self.csv, self.csv.resolve().parent]
+        for path in written:
+            if not is_writable(path):
+                raise UsageError(f"cannot write to {path}: it is read-only")
 
 
 def identify_paths(
@@ -49,8 +60,14 @@ def identify_paths(
     device: str,
     false_accept_rate: float | None,
 ) -> None:
-    outputs.check(model)
-    photos = [photo for path in paths for photo in _photos(path, outputs.folders())]
+    outputs.check()
+    left_out: LeftOut = Counter()
+    found = [photo for path in paths for photo in _photos(path, outputs.folders(), left_out)]
+    photos = list(without_copies(found, set(map(Path, paths))))
+    if left_out:
+        notify(f"left out {in_words(left_out)}, which fewface does not read")
+    if len(photos) < len(found):
+        notify(f"left out {len(found) - len(photos):,} of fewface's own copies")
     recognizer = Recognizer.load(model, weights, device, false_accept_rate)
     if recognizer.model.settings.get("private", True):
         os.umask(0o077)
@@ -67,38 +84,43 @@ def identify_paths(
         prints_rows = outputs.json or not outputs.csv
         if not (prints_rows and sys.stdout.isatty()):  # there, the rows are the progress
             results = track(results, "identify", len(photos))
-        results = _copied(results, recognizer, outputs)
+        results = _copied(results, recognizer, outputs, main_face)
         rows.write(_rows(results, tally), outputs.csv, outputs.json, photos, recognizer.names)
     if sys.stderr.isatty() or outputs.csv:
         counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
         print(f"{len(photos)} photos: {counts or 'nothing to name'}", file=sys.stderr)
 
 
-def _photos(path: str, output_folders: Sequence[Path]) -> list[str]:
+def _photos(path: str, output_folders: Sequence[Path], left_out: LeftOut) -> list[str]:
     if not Path(path).exists():
         raise UsageError(f"there is no file or folder {printable(path)}")
     if not Path(path).is_dir():
         return [path]
-    # Copies that an earlier run left inside this folder are not new photos.
+    # These may hold copies from before fewface kept a record of them.
     root = Path(path).resolve()
     inside = [f.resolve().relative_to(root) for f in output_folders if root in f.resolve().parents]
     return [
-        p for p in find_photos(path) if not any(Path(p).is_relative_to(path / f) for f in inside)
+        p
+        for p in find_photos(path, left_out)
+        if not any(Path(p).is_relative_to(path / f) for f in inside)
     ]
 
 
 def _copied(
-    results: Iterable[Result], recognizer: Recognizer, outputs: Outputs
+    results: Iterable[Result], recognizer: Recognizer, outputs: Outputs, main_face: bool
 ) -> Iterator[Result]:
     groups = outputs.unknowns and copies.UnknownFaces(outputs.unknowns, recognizer.model)
+    annotated = outputs.annotate and copies.Annotated(outputs.annotate)
+    by_person = outputs.sort_into and copies.SortedByPerson(outputs.sort_into, main_face)
     for result in results:
-        if outputs.annotate and not result.unreadable:
-            copies.annotate(result, outputs.annotate)
-        if outputs.sort_into:
-            copies.sort_into(result, outputs.sort_into)
-        if groups:
-            groups.save(result)
+        if outputs.folders() and not result.unreadable:
+            checksum = sha256(photo := Path(str(result.photo)))
+            for folder in (annotated, by_person, groups):
+                if folder:
+                    folder.save(result, photo, checksum)
         yield result
+    if groups:
+        groups.finish()
 
 
 def _rows(results: Iterable[Result], tally: Counter[str]) -> Iterator[rows.Row]:

@@ -2,13 +2,14 @@
 
 import io
 import json
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from fewface.files import atomic, printable
+from fewface.files import atomic, printable, remove_leftovers
 from fewface.recognize.recognizer import Result
 from fewface.spreadsheets import write_rows
 
@@ -34,11 +35,20 @@ def write(
 ) -> None:
     if as_json:
         rows = _echoed(rows)
-    if csv:
-        is_stream = csv.exists() and not csv.is_file()  # such as a pipe, which must not be replaced
-        target = nullcontext(csv) if is_stream else atomic(csv.resolve())
-        with target as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            write_rows(file, COLUMNS, rows)
+    if csv and is_stream(csv):
+        with csv.open("w", encoding="utf-8", newline="") as stream:
+            write_rows(stream, COLUMNS, rows)
+    elif csv:
+        # The rows wait in a file without a name, so that a killed run leaves nothing.
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as waiting:
+            write_rows(waiting, COLUMNS, rows)
+            waiting.seek(0)
+            remove_leftovers(csv.resolve().parent, csv.resolve().name)
+            with (
+                atomic(csv.resolve()) as partial,
+                partial.open("w", encoding="utf-8", newline="") as file,
+            ):
+                shutil.copyfileobj(waiting, file)
     elif as_json:
         for _ in rows:
             pass
@@ -48,6 +58,10 @@ def write(
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         write_rows(sys.stdout, COLUMNS, rows)
+
+
+def is_stream(path: Path) -> bool:
+    return path.is_fifo() or path.is_char_device()
 
 
 def shown(text: str) -> str:

@@ -1,7 +1,7 @@
 """What a detector finds, and what every detector can be asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import cv2
@@ -18,6 +18,7 @@ class Detection:
     box: Floats  # x1, y1, x2, y2
     landmarks: Floats  # [5, 2]: eyes, nose, mouth corners; left in the picture first
     confidence: float
+    is_steady: bool = False  # seen more surely than a face that is upside down would be
 
     @property
     def centre(self) -> Floats:
@@ -34,8 +35,12 @@ class Detection:
         # In profile the eyes nearly coincide, and then the line from eyes to mouth decides.
         return np.arctan2(across[1] - down[0], across[0] + down[1])
 
+    @property
+    def is_upright(self) -> bool:
+        return bool(abs(self.roll) < np.pi / 4)
+
     def scaled(self, factor: float) -> "Detection":
-        return Detection(self.box * factor, self.landmarks * factor, self.confidence)
+        return replace(self, box=self.box * factor, landmarks=self.landmarks * factor)
 
 
 class Detector(Protocol):

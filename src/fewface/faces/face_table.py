@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fewface.arrays import Ints
+from fewface.errors import FewfaceError
 from fewface.faces.align import SIDE, Crop
 from fewface.faces.framing import Framing
 from fewface.faces.quality import flaw_of
@@ -47,6 +48,8 @@ def align_photos(
 
 
 def _rows(photo: Labelled, scan: Scan) -> Rows:
+    if scan.may_pass:  # a row would stand until the file changed
+        raise FewfaceError(f"cannot read {printable(photo.path)}: {scan.unreadable}")
     faces = scan.faces or [_BLANK]
     shared = {
         "name": photo.name,

@@ -24,6 +24,7 @@ SCALE_STEP = 0.709
 # Grey around each scale lets a window overhang the photo, which finds tightly cropped faces.
 BORDER = 2
 THRESHOLDS = (0.6, 0.7, 0.8)
+STEADY = 0.995  # which a face that is upside down seldom scores
 OVERLAPS = (0.55, 0.7, 0.7)  # above which two boxes are taken for one face, after each network
 
 
@@ -142,7 +143,7 @@ def _detections(squares: Floats, shifts: Floats, points: Floats, odds: Floats) -
         odds_ratio = confidence[left] / (1.001 - confidence[left])
         weights = same * odds_ratio / (same * odds_ratio).sum()
         box, marks = weights @ boxes[left], np.tensordot(weights, landmarks[left], 1)
-        faces.append(Detection(box, marks, float(confidence[best])))
+        faces.append(Detection(box, marks, float(confidence[best]), confidence[best] > STEADY))
         left = left[~same]
     return faces
 

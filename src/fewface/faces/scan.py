@@ -1,13 +1,15 @@
 """Photos in, aligned faces out: the path that enrolment and identification share."""
 
+import copy
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 
-from fewface.arrays import Floats
-from fewface.errors import UnreadablePhotoError
+from fewface.arrays import Floats, Pixels
+from fewface.errors import ReadingFailedError, UnreadablePhotoError
 from fewface.faces.align import Crop, align, prominence
 from fewface.faces.detection import Detection
 from fewface.faces.framing import Framing
@@ -19,12 +21,14 @@ from fewface.runtime.network import Hardware
 
 BATCH = 32
 PIXELS_AT_ONCE = 16_000_000
+GLANCE = 1 / 12  # of the long side: a face so large is found at almost no cost
+_LEFT_BY = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 @dataclass(frozen=True)
 class Face:
     crop: Crop
-    box: Floats  # x1, y1, x2, y2 in the upright photo, inside its frame
+    box: Floats  # x1, y1, x2, y2 in the photo as a viewer shows it, inside its frame
     contender: bool  # it could be who the photo is of
 
 
@@ -33,24 +37,47 @@ class Scan:
     faces: list[Face] = field(default_factory=list)  # the main face first
     unreadable: str = ""  # why, if it is
     digest: str = ""  # of the pixels, so that a renamed or retagged copy has the same one
+    may_pass: bool = False  # it is unreadable through no fault of the file
+
+    def failed(self, error: UnreadablePhotoError) -> None:
+        self.unreadable, self.may_pass = str(error), isinstance(error, ReadingFailedError)
 
 
 class _Opened:
     def __init__(self, photo: PhotoLike, long_side: float) -> None:
-        self._photo = photo
+        self._photo, self.turns = photo, 0
         self._decode(long_side)
         self.detections: list[Detection] = []
 
     def _decode(self, long_side: float) -> None:
         decoded = read(self._photo, long_side)
-        self.pixels, self.reduction = decoded.pixels, decoded.reduction
-        self.pyramid = Pyramid(self.pixels)
-        self.long_side = max(self.pixels.shape[:2])
+        self.reduction, self._is_draft = decoded.reduction, decoded.is_draft
+        self.is_from_camera = decoded.is_from_camera
+        self._show(decoded.pixels, self.turns)
+
+    def _show(self, pixels: Pixels, turns: int) -> None:
+        self.pixels = cv2.rotate(pixels, _LEFT_BY[turns]) if turns else pixels
+        self.pyramid, self.long_side = Pyramid(self.pixels), max(pixels.shape[:2])
+
+    def turned(self, turns: int) -> "_Opened":
+        """By quarter turns to the left."""
+        other = copy.copy(self)
+        other.turns = turns
+        other._show(self.pixels, turns)
+        return other
+
+    def as_stored(self, box: Floats) -> Floats:
+        """A box within the frame, in the photo's own pixels as a viewer shows them."""
+        frame = np.array([self.pyramid.width, self.pyramid.height])
+        corners = box.reshape(2, 2).clip(0, frame)
+        for _ in range(self.turns):
+            corners, frame = np.column_stack([frame[1] - corners[:, 1], corners[:, 0]]), frame[::-1]
+        return np.sort(corners, axis=0).ravel() * self.reduction
 
     def sharpen(self, long_side: float) -> float:
         """Decode it again if that gains pixels. Returns how much it grew."""
         before = self.reduction
-        if before > 1 and long_side > self.long_side:
+        if self._is_draft and long_side > self.long_side:
             self._decode(long_side)
         return before / self.reduction
 
@@ -72,7 +99,7 @@ class Scanner:
             try:
                 opened = _Opened(photo, self._entry.quick.long_side)
             except UnreadablePhotoError as error:
-                scan.unreadable = str(error)
+                scan.failed(error)
                 continue
             if digests:
                 scan.digest = hashlib.sha256(opened.pixels.data).hexdigest()[:32]
@@ -90,35 +117,56 @@ class Scanner:
             try:
                 scan.faces = self._faces(opened, most_faces)
             except UnreadablePhotoError as error:
-                scan.unreadable = str(error)
+                scan.failed(error)
 
     def _search(self, photos: Sequence[_Opened], search: Search) -> None:
         pyramids, smallest = [p.pyramid for p in photos], [p.smallest(search) for p in photos]
         for photo, found in zip(photos, self._detector.detect(pyramids, smallest), strict=True):
             photo.detections = found
 
+    def _upright(self, photo: _Opened, search: Search) -> _Opened:
+        """A scan may lie on its side, or upside down, with no tag to say so."""
+        best = photo
+        if photo.is_from_camera and not photo.detections:  # most likely a landscape
+            search = replace(search, share=GLANCE)
+        for turns in (1, 3, 2):
+            if any(face.is_steady and face.is_upright for face in best.detections[:2]):
+                break
+            self._search([other := photo.turned(turns)], search)
+            # Three more searches are three more chances to take something else for a face.
+            least, large = self._entry.least_when_turned, other.long_side / 2
+            is_sure = any(face.confidence > least or face.size > large for face in other.detections)
+            if is_sure and _uprightness(other.detections) > _uprightness(best.detections):
+                best = other
+        return best
+
     def _faces(self, photo: _Opened, most_faces: int | None) -> list[Face]:
+        photo = self._upright(photo, self._entry.quick)
         if not photo.detections:
             photo.sharpen(self._entry.close.long_side)
             self._search([photo], self._entry.close)
-        if not photo.detections:
+            photo = self._upright(photo, self._entry.close) if photo.detections else photo
+        if not (faces := photo.detections):
             return []
         # The same faces must come out however many are wanted, so all of them set the size.
-        smallest = min(face.size for face in photo.detections)
+        smallest = min(face.size for face in faces)
         if (growth := photo.sharpen(photo.long_side * self._entry.enough_detail / smallest)) > 1:
-            grown = [face.scaled(growth) for face in photo.detections]
-            photo.detections = self._detector.confirm(photo.pyramid, grown)
+            faces = self._detector.confirm(photo.pyramid, [face.scaled(growth) for face in faces])
 
         frame = np.array([photo.pyramid.width, photo.pyramid.height])
-        ranked = sorted(photo.detections, key=lambda face: -prominence(face, *frame))
+        ranked = sorted(faces, key=lambda face: -prominence(face, *frame))
         return [
             Face(
                 align(photo.pyramid, face, self._framing),
-                face.box.clip(0, np.tile(frame, 2)) * photo.reduction,
+                photo.as_stored(face.box),
                 _contends(face, ranked[0], frame),
             )
             for face in ranked[:most_faces]
         ]
+
+
+def _uprightness(faces: Sequence[Detection]) -> float:
+    return sum(face.confidence + face.is_steady for face in faces if face.is_upright)
 
 
 def _contends(face: Detection, main: Detection, frame: Floats) -> bool:

@@ -27,6 +27,9 @@ SMALLEST_CANDIDATE, SMALL_CANDIDATE, CANDIDATE, FACE = 0.1, 0.25, 0.35, 0.6
 TIGHT_FACE = 0.45  # one that fills the frame lacks the hair and shoulders that a face is told by
 TIGHT = 0.6  # of the frame's size
 OVERLAP = 0.4
+# A face that is upside down is often taken for an upright one, but not twice in the same way.
+STEADY, AGREEMENT = 0.72, 0.04  # two sightings' mean score; their landmarks' distance, in faces
+SURE = 0.82  # nor does it score so much in a close-up
 
 
 class Scrfd:
@@ -66,7 +69,9 @@ class Scrfd:
     def _steadied(self, photo: Pyramid, face: Detection) -> Detection:
         """Two sightings err differently, and their mean names about a point more of hard faces."""
         seen = self._close_up(photo, face) or face
-        return replace(face, landmarks=(face.landmarks + seen.landmarks) / 2)
+        return replace(
+            face, landmarks=(face.landmarks + seen.landmarks) / 2, is_steady=seen.is_steady
+        )
 
     def _search(self, photo: Pyramid, scale: float, threshold: float) -> list[Detection]:
         frame = np.array([photo.width, photo.height])
@@ -94,9 +99,10 @@ class Scrfd:
             if np.abs(seen.centre - middle).max() < middle / 3:  # else it is a neighbour
                 centre, reach = linear @ seen.centre + origin, (seen.box[2:] - seen.centre) * step
                 box = np.concatenate([centre - reach, centre + reach])
-                found = Detection(
-                    box, seen.landmarks[MIRRORED_LANDMARKS] @ linear.T + origin, seen.confidence
-                )
+                landmarks = seen.landmarks[MIRRORED_LANDMARKS] @ linear.T + origin
+                apart = np.linalg.norm(landmarks - face.landmarks, axis=1).mean() / face.size
+                agree = apart < AGREEMENT and face.confidence + seen.confidence > 2 * STEADY
+                found = Detection(box, landmarks, seen.confidence, agree or seen.confidence > SURE)
                 return found if _is_face(found, photo) else None
         return None
 

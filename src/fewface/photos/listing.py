@@ -1,20 +1,36 @@
 """Which photos a folder holds, and whose they are."""
 
+import errno
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from fewface.errors import UsageError
-from fewface.files import digest, file_state, printable
+from fewface.files import digest, printable
+from fewface.photos.sidecars import photo_state
 
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".heic", ".heif", ".hif"),
     *(".avif", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".pnm"),
 )
-# Thumbnails and sidecars that macOS archives and network drives leave among the photos.
-CLUTTER = ("__MACOSX", "@eaDir", "lost+found")
+_NOT_READ = {
+    "video": "mp4 mov m4v avi mkv webm wmv mpg mpeg mts m2ts 3gp 3g2 flv vob dv mod tod ogv mxf",
+    "RAW file": "dng cr2 cr3 crw nef nrw arw srf sr2 raf orf rw2 raw rwl pef srw x3f 3fr fff iiq "
+    "erf kdc dcr mrw mos gpr",
+    "other picture": "jxl jp2 j2k jxr psd psb xcf pdf tga pcx exr",
+}
+NOT_READ = {suffix: kind for kind, suffixes in _NOT_READ.items() for suffix in suffixes.split()}
+# The bins, snapshots and thumbnails that systems and network drives keep among the photos.
+CLUTTER = {
+    *("#recycle", "$recycle.bin", "@recycle", "@recycle.bin", "recycler", "recycled"),
+    *("recycle bin", "recycle.bin", "trash", "trashbox", "network trash folder", "lost+found"),
+    *("#snapshot", "~snapshot", "@recently-snapshot", "system volume information", "found.000"),
+    *("__macosx", "@eadir", "@__thumb", "@tmp", "@transcode", "temporary items"),
+}
+LeftOut = Counter[str]  # how many files of each suffix that is not read
 
 
 class Labelled(NamedTuple):
@@ -22,55 +38,71 @@ class Labelled(NamedTuple):
     path: str
 
 
-def find_photos(folder: str | os.PathLike[str]) -> Iterator[str]:
-    """Every photo below `folder`, sorted by name at each level. Links are followed."""
-    return _walk(os.fspath(folder), _lineage(folder))
+def find_photos(folder: str | os.PathLike[str], left_out: LeftOut | None = None) -> Iterator[str]:
+    """Every photo below `folder`, sorted by name at each level. Links are followed. A folder that
+    cannot be opened is among them, to be reported as unreadable."""
+    above, counts = _lineage(folder), Counter() if left_out is None else left_out
+    return (path for entry in _entries(folder) for path in _photos(entry, above, counts))
 
 
-def list_people(folder: str | os.PathLike[str]) -> list[Labelled]:
+def list_people(folder: str | os.PathLike[str], left_out: LeftOut | None = None) -> list[Labelled]:
     """The photos of `<name>/<any photos>` and `<name>.jpg`, each with its person's name."""
-    root = _lineage(folder)
-    photos = []
-    for entry in _entries(os.fspath(folder)):
-        if entry.is_dir():
-            name = _name(entry.name)
-            photos += [Labelled(name, path) for path in _descend(entry, root)]
-        elif _is_photo(entry):
-            photos.append(Labelled(_name(entry.name.rpartition(".")[0]), entry.path))
+    above, counts, photos = _lineage(folder), Counter() if left_out is None else left_out, []
+    for entry in _entries(folder):
+        name = _name(entry.name if _is_folder(entry) else entry.name.rpartition(".")[0])
+        photos += [Labelled(name, path) for path in _photos(entry, above, counts)]
+    for photo in photos:
+        if not photo.path.lower().endswith(SUFFIXES) and not os.access(photo.path, os.F_OK):
+            raise UsageError(
+                f"{printable(photo.path)} leads to a folder that is offline or gone. Connect its "
+                "drive, or delete the link to do without those photos"
+            )
     return photos
 
 
-def list_names(folder: str | os.PathLike[str]) -> list[str]:
-    """Everyone who has a folder, even if it holds no photo."""
-    return [_name(entry.name) for entry in _entries(os.fspath(folder)) if entry.is_dir()]
+def survey(folder: str | os.PathLike[str]) -> tuple[list[str], str]:
+    """Everyone who has a folder, even with no photo in it, and the files that are not read."""
+    left_out: LeftOut = Counter()
+    list_people(folder, left_out)
+    return [_name(e.name) for e in _entries(folder) if _is_folder(e)], in_words(left_out)
+
+
+def in_words(left_out: LeftOut) -> str:
+    """Such as "3 videos (.mov, .mp4) and 1 RAW file (.cr2)"."""
+    parts = []
+    for kind in _NOT_READ:
+        suffixes = sorted(suffix for suffix in left_out if NOT_READ[suffix] == kind)
+        if count := sum(left_out[suffix] for suffix in suffixes):
+            parts.append(f"{count:,} {kind}{'s' * (count > 1)} (.{', .'.join(suffixes)})")
+    return " and ".join(parts)
 
 
 def photo_key(photo: Labelled) -> str:
     """Changes when the photo is edited, replaced, moved or given to someone else."""
-    return digest(photo.name, file_state(photo.path))
+    return digest(photo.name, photo_state(photo.path))
 
 
-def _walk(folder: str, above: tuple[str, ...]) -> Iterator[str]:
-    """`above` are the real paths of the folders that it is in, and last its own."""
-    for entry in _entries(folder):
-        if entry.is_dir():
-            yield from _descend(entry, above)
-        elif _is_photo(entry):
+def _photos(entry: os.DirEntry[str], above: tuple[str, ...], left_out: LeftOut) -> Iterator[str]:
+    """`above` are the real paths of the folders that it is in, the nearest last."""
+    if not _is_folder(entry):
+        suffix = entry.name.rpartition(".")[2].lower()
+        if suffix in NOT_READ and "." in entry.name:
+            left_out[suffix] += 1
+        elif _is_broken(entry) or (entry.name.lower().endswith(SUFFIXES) and _is_file(entry)):
             yield entry.path
-
-
-def _descend(folder: os.DirEntry[str], above: tuple[str, ...]) -> Iterator[str]:
-    """A link to any folder above this one is a loop, and would also bring in its neighbours."""
+        return
     real = (
-        _lineage(folder)
-        if folder.is_symlink()
-        else (above[-1].rstrip(os.sep) + os.sep + folder.name,)
+        _lineage(entry)
+        if entry.is_symlink()
+        else (f"{above[-1].rstrip(os.sep)}{os.sep}{entry.name}",)
     )
-    try:
-        if real[-1] not in above:
-            yield from _walk(folder.path, above + real)
-    except UsageError:
-        yield folder.path  # to be reported as unreadable, like a photo that cannot be opened
+    # A link to any folder above this one is a loop, and would also bring in its neighbours.
+    if real[-1] not in above:
+        try:
+            for inner in _entries(entry):
+                yield from _photos(inner, above + real, left_out)
+        except UsageError:
+            yield entry.path
 
 
 def _lineage(folder: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -78,26 +110,29 @@ def _lineage(folder: str | os.PathLike[str]) -> tuple[str, ...]:
     return (*map(str, real.parents), str(real))
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _entries(folder: str | os.PathLike[str]) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            shown = [e for e in entries if not e.name.startswith(".") and e.name not in CLUTTER]
+            shown = [e for e in entries if e.name[0] != "." and e.name.lower() not in CLUTTER]
     except OSError as error:
-        raise UsageError(f"cannot list {printable(folder)}: {error.strerror}") from error
-    # A link that leads nowhere stays in if it is named like a photo, to be reported as unreadable.
-    return sorted((e for e in shown if not _links_to_itself(e)), key=lambda entry: entry.name)
+        raise UsageError(f"cannot list {printable(os.fspath(folder))}: {error.strerror}") from error
+    return sorted(shown, key=lambda entry: entry.name)
 
 
-def _links_to_itself(entry: os.DirEntry[str]) -> bool:
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()  # noqa: PTH113
+
+
+def _is_broken(entry: os.DirEntry[str]) -> bool:
+    """A link that leads nowhere, though not one that leads to itself."""
     try:
-        entry.is_dir()
-    except OSError:
-        return True
-    return False
-
-
-def _is_photo(entry: os.DirEntry[str]) -> bool:
-    return entry.name.lower().endswith(SUFFIXES) and (entry.is_file() or entry.is_symlink())
+        return entry.is_symlink() and not entry.stat()
+    except OSError as error:
+        return error.errno != errno.ELOOP
 
 
 def _name(file_name: str) -> str:

@@ -6,15 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 from threadpoolctl import ThreadpoolController
 
 from fewface.arrays import Floats, Ints
 from fewface.backbones.embedder import Embedder
 from fewface.errors import NoFaceError, UnreadablePhotoError
 from fewface.faces.scan import BATCH, Scanner
+from fewface.photos.listing import find_photos
 from fewface.photos.reading import PhotoLike
 from fewface.recognize.gallery import is_named
 from fewface.recognize.model_file import Model, load_model
@@ -32,7 +34,7 @@ class Match:
     name: str | None  # None for "unknown"
     nearest: str  # the best candidate either way
     score: float  # higher is a better match
-    box: tuple[int, int, int, int]  # x1, y1, x2, y2 in the upright photo
+    box: tuple[int, int, int, int]  # x1, y1, x2, y2 in the photo as a viewer shows it
 
     @property
     def status(self) -> str:
@@ -104,13 +106,17 @@ class Recognizer:
         return self._identify_one(photo, main_face, sightings=False).matches
 
     def identify_many(
-        self, photos: Iterable[PhotoLike], main_face: bool = False, sightings: bool = False
+        self,
+        photos: Iterable[PhotoLike] | PhotoLike,
+        main_face: bool = False,
+        sightings: bool = False,
     ) -> Iterator[Result]:
-        """A result for each photo, in order, on all cores. An unreadable photo is a result too."""
+        """A result for each photo, in order, on all cores. An unreadable photo is a result too.
+        A folder stands for all the photos below it."""
         work = partial(
             self._identify, *self._networks(False), main_face=main_face, sightings=sightings
         )
-        batches = shared_out(photos, BATCH, self._hardware.threads, _cost)
+        batches = shared_out(_each_photo(photos), BATCH, self._hardware.threads, _cost)
         with self._one_blas_thread():
             for results in map_ahead(work, batches, self._hardware.threads):
                 yield from results
@@ -194,6 +200,14 @@ def _matches(boxes: Floats, judged: list[_Judged]) -> list[Match]:
             zip(judged, boxes.round().astype(int).tolist(), strict=True)
         )
     ]
+
+
+def _each_photo(photos: Any) -> Iterator[PhotoLike]:
+    is_one = isinstance(photos, str | os.PathLike | Image.Image)
+    is_one |= isinstance(photos, np.ndarray) and photos.ndim in (2, 3)
+    for photo in [photos] if is_one else photos:
+        is_folder = isinstance(photo, str | os.PathLike) and os.path.isdir(photo)  # noqa: PTH112
+        yield from find_photos(photo) if is_folder else [photo]
 
 
 def _cost(photo: PhotoLike) -> float:

@@ -24,6 +24,8 @@ def summarise(experiment: str, work: Path = Path()) -> str:
         )
     if metrics["skipped_photos"]:
         lines.append(f"Skipped {metrics['skipped_photos']} photos: see {results / 'photos.csv'}")
+    for key, words in metrics.get("left_out", {}).items():
+        lines.append(f"Left out of {key}: {words}, which fewface does not read.")
     if caution := metrics["calibration"]["caution"]:
         lines.append(f'It errs towards "unknown", because {caution}: see the report.')
     lines += [f"Check: {warning}" for warning in metrics["warnings"][:MOST_LISTED]]
@@ -33,7 +35,7 @@ def summarise(experiment: str, work: Path = Path()) -> str:
         )
     for system, rates in metrics.get("test", {}).items():
         if isinstance(rates, dict):
-            shown = {"rank-1": "rank_1", "named": "named", "false accepts": "false_accepts"}
+            shown = {"named rightly": "named", "strangers given a name": "false_accepts"}
             figures = [
                 f"{label} {rates[key]:.1f}%"
                 for label, key in shown.items()

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from fewface.files import cache_folder, digest
+from fewface.files import cache_path, digest
 
 
 def visible_cards() -> list[str]:
@@ -28,7 +28,7 @@ def claim_card() -> Iterator[None]:
     cards = visible_cards()
     with ExitStack() as held:
         for card in cards if len(cards) > 1 else ():
-            lock = FileLock(cache_folder() / "cards" / digest(socket.gethostname(), card))
+            lock = FileLock(cache_path("cards", digest(socket.gethostname(), card)))
             with suppress(Timeout):
                 held.enter_context(lock.acquire(blocking=False))
                 os.environ["CUDA_VISIBLE_DEVICES"] = card

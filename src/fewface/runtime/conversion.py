@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fewface.errors import UsageError
-from fewface.files import atomic, cache_folder, digest, locked, sha256
+from fewface.files import atomic, cache_path, digest, locked, sha256
 from fewface.runtime.network import Blueprint
 
 # OpenVINO reports every import and conversion to its makers unless this is set beforehand.
@@ -35,7 +35,7 @@ def converted(blueprint: Blueprint) -> Path:
         blueprint.spread,
         openvino.__version__,
     )
-    folder = cache_folder() / "converted" / digest(*parts)
+    folder = cache_path("converted", digest(*parts))
     if not folder.exists():
         with locked(folder.with_suffix(".lock")):
             if not folder.exists():

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from fewface.errors import FewfaceError
-from fewface.files import atomic
+from fewface.files import atomic, remove_leftovers
 from fewface.progress import track
 
 CHECKPOINT_SECONDS = float(os.environ.get("FEWFACE_CHECKPOINT_SECONDS", 15))
@@ -64,6 +64,8 @@ def train(
     terms. Returns its value at each step."""
     rates = [group["lr"] for group in optimizer.param_groups]
     losses, first = torch.zeros(0), 0
+    if run.checkpoint:
+        remove_leftovers(run.checkpoint.parent, run.checkpoint.name)
     if run.checkpoint and run.checkpoint.exists():
         state = torch.load(run.checkpoint, map_location=run.device, weights_only=True)
         model.load_state_dict(state["model"])

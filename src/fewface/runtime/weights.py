@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fewface.downloads import Download
 from fewface.errors import FewfaceError, UsageError
-from fewface.files import atomic, cache_folder
+from fewface.files import atomic, cache_path
 
 PUBLISHED = "the publisher's file"
 GIVEN = "a file that was given as weights"
@@ -33,7 +33,7 @@ class Weights:
 
 
 def kept_path(checksum: str) -> Path:
-    return cache_folder() / "weights" / checksum
+    return cache_path("weights", checksum)
 
 
 def checksum_of(file: Path) -> str:

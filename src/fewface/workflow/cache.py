@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from fewface.files import atomic, cache_folder, copy_file, digest
+from fewface.files import atomic, cache_folder, copy_file, digest, is_writable, remove_leftovers
 
 
 def shelf(folder: Path) -> str:
@@ -27,8 +27,10 @@ def restore(entry: Path, outputs: Sequence[Path]) -> bool:
 
 
 def store(entry: Path, outputs: Sequence[Path]) -> None:
-    for old in (entry, *entry.parent.glob(f".{entry.name}.*.partial")):
-        shutil.rmtree(old, ignore_errors=True)
+    if not is_writable(entry.parent):
+        return
+    shutil.rmtree(entry, ignore_errors=True)
+    remove_leftovers(entry.parent, entry.name)
     with atomic(entry) as partial:
         partial.mkdir()
         for output in outputs:

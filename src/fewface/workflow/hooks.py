@@ -5,7 +5,25 @@ import os
 from pathlib import Path
 from typing import Any
 
+from fewface.files import refuse_to_replace
+
 FORCED = "FEWFACE_FORCED"
+# What each published file has near its top, in every release.
+SIGNS = {
+    "model.h5": b"format_version",
+    "metrics.json": b'"backbones": [',
+    "report.html": b"default-src 'none'; img-src data:",
+    "photos.csv": b"name,photo,status",
+    "recipes.csv": b"question,kinds",
+    "winner.yaml": b"variant_share:",
+}
+
+
+def spare_other_files(workflow: Any) -> None:
+    """`results/` is a common name, so another program's files may be there."""
+    for file in (Path(file) for job in workflow.dag.needrun_jobs() for file in job.output):
+        if file.name in SIGNS:
+            refuse_to_replace(file, SIGNS[file.name])
 
 
 def mark_unfinished(workflow: Any) -> None:

@@ -1,11 +1,10 @@
 """What every workflow script does around its one library call."""
 
 import os
-import shutil
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import cached_property
 from glob import escape
 from pathlib import Path
@@ -13,7 +12,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from fewface.errors import exit_on_error
-from fewface.files import digest, locked, read_json, sha256
+from fewface.files import digest, locked, read_json, remove_leftovers, sha256
 from fewface.workflow import cache
 from fewface.workflow.hooks import is_forced
 
@@ -100,10 +99,9 @@ class Job:
         missing = [each for each in weights if not each.path.exists()]
         provide(missing, [Path(files[each.name]) for each in missing if each.name in files])
 
-    def leftovers(self, suffix: str) -> list[Path]:
-        """What a killed job had half written, or saved to carry on from."""
-        outputs = map(Path, self._snakemake.output)
-        return [p for f in outputs for p in f.parent.glob(f".*{escape(f.name)}.*.{suffix}")]
+
+def _checkpoints(output: Path) -> list[Path]:
+    return list(output.parent.glob(f".{escape(output.name)}.*.checkpoint"))
 
 
 def _paths(files: Any) -> SimpleNamespace:
@@ -113,19 +111,17 @@ def _paths(files: Any) -> SimpleNamespace:
 
 @contextmanager
 def started(snakemake: Any) -> Iterator[Job]:
-    """Prints go to the log, progress to the terminal, and a failure becomes one line. If the
+    """Prints go to the log, and a failure becomes one line. If the
     shared cache has this job's outputs, they are copied and the block is not run."""
     job, outputs = Job(snakemake), list(map(Path, snakemake.output))
     if job.config["private"]:
         os.umask(0o077)
-    terminal = sys.stdout if sys.stdout.isatty() else sys.stderr
     with exit_on_error(), ExitStack() as stack:
         try:
             log = stack.enter_context(Path(snakemake.log[0]).open("a", 1, "utf-8"))
             stack.enter_context(redirect_stdout(log))
-            stack.enter_context(redirect_stderr(terminal))
-            for leftover in job.leftovers("partial"):
-                shutil.rmtree(leftover, ignore_errors=True)
+            for file in outputs:
+                remove_leftovers(file.parent, file.name)
             if entry := job.params.get("cache") and cache.entry(job.params.cache, job.fingerprint):
                 stack.enter_context(locked(entry.with_suffix(".lock")))
                 if not job.is_forced and cache.restore(entry, outputs):
@@ -137,7 +133,7 @@ def started(snakemake: Any) -> Iterator[Job]:
             yield job
             if entry:
                 cache.store(entry, outputs)
-            for checkpoint in job.leftovers("checkpoint"):
+            for checkpoint in _checkpoints(outputs[0]):
                 checkpoint.unlink()
         except Exception:
             traceback.print_exc(file=sys.stdout)

@@ -4,37 +4,70 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
 from fewface.config import load_config, merged, read_yaml
-from fewface.errors import NOTICE, FewfaceError, UsageError
-from fewface.files import WORKFLOW, cache_folder, write_json
+from fewface.errors import NOTICE, FewfaceError, UsageError, notify
+from fewface.files import WORKFLOW, cache_folder, is_writable, write_json
+from fewface.progress import PREFIX, RELAYED
 from fewface.report.summary import summarise
 from fewface.runtime.cards import visible_cards
 from fewface.schema import Config
+from fewface.workflow import display
+
+if TYPE_CHECKING:
+    from fewface.recognize.recognizer import Recognizer
 
 LOG_LINES_SHOWN = 25
+
+
+def enroll(
+    photos: str | os.PathLike[str], work: str | os.PathLike[str] = ".", **settings: Any
+) -> "Recognizer":
+    """Make `work/results/model.h5` and its report from a folder of people, and load the model.
+    `settings` are those of config.yaml. Only what changed since the last time is done again."""
+    from fewface.recognize.recognizer import Recognizer
+
+    config = load_config(merged(_everyday(), settings) | {"photos": os.fspath(photos)})
+    if config.experiment != "recognizer":
+        raise UsageError("experiment: the papers make no recogniser; run them with snakemake")
+    with _command(config, Path(work), ()) as command:
+        _run_quietly(command, Path(work))
+    model = Path(work, "results", "model.h5")
+    return Recognizer.load(model, list(config.weights.values()), config.device)
 
 
 def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[str]) -> int:
     """Returns the exit status."""
     config, passed_on = _configure(photos, files, arguments)
+    with _command(config, work, passed_on) as command:
+        if passed_on:  # whoever talks to Snakemake wants its answer
+            return subprocess.run(command, env=_environment(), check=False).returncode
+        if not _run_quietly(command, work):
+            print("Nothing has changed.")
+    print(summarise(config.experiment, work))
+    return 0
+
+
+@contextmanager
+def _command(config: Config, work: Path, passed_on: Sequence[str]) -> Iterator[list[str]]:
+    """Snakemake's, with the work folder locked."""
     if work.exists() and not work.is_dir():
         raise UsageError(f"{work} is a file, where a folder is needed")
-    state = work.resolve() / ".snakemake"
+    if not is_writable(state := work.resolve() / ".snakemake"):
+        raise UsageError(f"cannot write to {work.resolve()}: it is read-only")
     state.mkdir(parents=True, exist_ok=True)
-    os.environ["FEWFACE_CACHE"] = str(cache_folder())  # in case it is relative
-
     # The system frees this lock when its holder is killed. Snakemake's own would stay.
-    lock = FileLock(state / "enroll.lock")
     try:
-        lock.acquire(blocking=False)
+        held = FileLock(state / "enroll.lock").acquire(blocking=False)
     except Timeout:
         raise FewfaceError(f"another `fewface enroll` is running in {work.resolve()}") from None
-    with lock:
+    with held:
         write_json(state / "enroll.json", config.model_dump(mode="json") | {"scale": None})
         gpus = max(1, len(visible_cards()))
         has_profile = any(argument.startswith("--profile") for argument in passed_on)
@@ -43,21 +76,41 @@ def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[
             options += ["--forcerun", "detector", "backbone"]
         command = [sys.executable, "-m", "snakemake", "--configfile", str(state / "enroll.json")]
         command += [*options, "--snakefile", str(WORKFLOW / "Snakefile")]
-        command += ["--directory", str(work.resolve()), "--nolock", *passed_on]
-        if passed_on:  # whoever talks to Snakemake wants its answer
-            return subprocess.run(command, check=False).returncode
-        with (state / "enroll.log").open("w+", encoding="utf-8", errors="replace") as log:
-            model = work / "results" / "model.h5"
-            status = subprocess.run(command, stderr=log, check=False).returncode
-            log.seek(0)
-            lines = log.read().splitlines()
-            for notice in dict.fromkeys(line for line in lines if line.startswith(NOTICE)):
-                print(notice, file=sys.stderr)  # once, however many jobs gave it
-            if status:
-                return _explain(lines, status, log.name)
-            if model.exists() and any("Nothing to be done" in line for line in lines):
-                print(f"Nothing has changed.\n{summarise(config.experiment, work)}")
-    return 0
+        yield [*command, "--directory", str(work.resolve()), "--nolock", *passed_on]
+
+
+def _environment() -> dict[str, str]:
+    return os.environ | {"FEWFACE_CACHE": str(cache_folder())}  # in case it is relative
+
+
+def _run_quietly(command: list[str], work: Path) -> bool:
+    """Returns whether there was anything to do."""
+    log, lines = work / ".snakemake" / "enroll.log", []
+    streams: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "errors": "replace"}
+    with (
+        display.shown() as show,
+        log.open("w", encoding="utf-8") as file,
+        subprocess.Popen(command, env=_environment() | {RELAYED: "1"}, **streams) as process,
+    ):
+        try:
+            for line in process.stderr or ():
+                show(line := line.rstrip())
+                if not line.startswith(PREFIX):
+                    lines.append(line)
+                    print(line, file=file, flush=True)
+        except BaseException:
+            process.terminate()  # it lets the running jobs end, and starts no more
+            process.communicate()
+            raise
+    for notice in (line for line in lines if line.startswith(NOTICE)):
+        notify(notice.removeprefix(NOTICE))  # once, however many jobs gave it
+    if process.returncode:
+        raise _failure(lines, process.returncode, log)
+    return not any("Nothing to be done" in line for line in lines)
+
+
+def _everyday() -> dict[str, Any]:
+    return read_yaml(WORKFLOW / "configs" / "everyday.yaml")
 
 
 def _configure(
@@ -70,7 +123,7 @@ def _configure(
         "--configfile", "--configfiles", nargs="+", default=[], action="extend", type=Path
     )
     found, passed_on = parser.parse_known_args(arguments)
-    overrides = read_yaml(WORKFLOW / "configs" / "everyday.yaml")
+    overrides = _everyday()
     for file in (*files, *found.configfile):
         overrides = merged(overrides, read_yaml(file))
     if found.config:
@@ -83,10 +136,9 @@ def _configure(
     return load_config(overrides | {"photos": photos}), passed_on
 
 
-def _explain(lines: list[str], status: int, log: str) -> int:
+def _failure(lines: list[str], status: int, log: Path) -> FewfaceError:
     for kind in (UsageError, FewfaceError):
         if messages := [line for line in lines if line.startswith(kind.prefix)]:
-            print(messages[0], file=sys.stderr)
-            return kind.exit_status
+            return kind(messages[0].removeprefix(kind.prefix))
     print(*lines[-LOG_LINES_SHOWN:], sep="\n", file=sys.stderr)
-    raise FewfaceError(f"Snakemake stopped with status {status}; its log is {log}")
+    return FewfaceError(f"Snakemake stopped with status {status}; its log is {log}")

@@ -13,7 +13,7 @@ from fewface.evaluate.protocols import LFW_PHOTOS, LfwProtocol
 from fewface.files import digest
 from fewface.photos import celeba
 from fewface.photos.datasets import FAIRFACE_PEOPLE, LFW_PAIRS, folder_of
-from fewface.photos.listing import list_people
+from fewface.photos.listing import list_people, survey
 from fewface.photos.photo_set import PhotoSet, count_shards, in_shards, state_of
 from fewface.workflow.arms import ArmConfig
 from fewface.workflow.code import with_imports
@@ -69,7 +69,8 @@ def shard_states(name: str, photos: PhotoSet, most_in_each: int) -> list[str]:
         if Path("results", "stages").resolve().is_relative_to(photos.folder):
             raise UsageError(f"{name}: {photos.folder} would hold the results too; work elsewhere")
         if not (found := photos.photos(_list_people)):
-            raise UsageError(f"{name}: there are no photos in {photos.folder}")
+            others = (words := survey(photos.folder)[1]) and f", only {words}"
+            raise UsageError(f"{name}: there are no photos in {photos.folder}{others}")
         return list(map(state_of, in_shards(found, count_shards(len(found), most_in_each))))
 
     return list(planned((photos, most_in_each), look))
