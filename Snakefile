@@ -31,7 +31,7 @@ report: "rules/captions/workflow.rst"
 
 
 wildcard_constraints:
-    arm=rf"({settings.experiment})(\+[^/+]+)*",
+    arm=r"(recognizer|paper-vae|paper-lowshot)(\+[^/+]+)*",
     photos="photos|test|reference|repeated|celeba|vae_photos|bare_photos|covered_photos",
     shard=r"\d+of\d+",
 
@@ -66,7 +66,7 @@ onstart:
     with exit_on_error():
         hooks.spare_other_files(workflow)
     if not workflow.touch:
-        forgetting.forget_removed(workflow, filter(None, [settings.reference, settings.vae_photos]))
+        forgetting.forget_removed(workflow, settings)
     hooks.announce_forced(workflow)
     hooks.mark_unfinished(workflow)
 

@@ -112,7 +112,7 @@ def states_of(config, name):
 def shard_of(wildcards):
     config, (number, count) = config_of(wildcards), map(int, wildcards.shard.split("of"))
     states = states_of(config, wildcards.photos)
-    state = states[number - 1] if count == len(states) else None
+    state = states[number - 1] if 0 < number <= count == len(states) else None
     return Shard(photo_set(config, wildcards.photos), number, count, state)
 
 

@@ -261,6 +261,7 @@ def test_results_without_snakemakes_records_are_not_trusted(tmp_path, settings, 
     command = ("enroll", "photos", "--configfile", config_file(tmp_path / "c.yaml", settings))
     fewface(*command, cwd=tmp_path)
     shutil.rmtree(tmp_path / ".snakemake")
+    fewface(*command, "--", "--dry-run", cwd=tmp_path)
     (tmp_path / "photos" / "p2.png").rename(tmp_path / "photos" / "p3.png")
     fewface(*command, cwd=tmp_path)
     assert identify(tmp_path / "results/model.h5", photo(2, 2))[0]["name"] == "p3"

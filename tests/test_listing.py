@@ -69,6 +69,8 @@ def test_a_linked_folder_that_is_offline_is_not_passed_over(tmp_path, link):
     with pytest.raises(UsageError, match=f"{link} leads to a folder that is offline"):
         list_people(tmp_path)
     assert str(tmp_path / link) in find_photos(tmp_path)
+    (tmp_path / link).rename(tmp_path / "Ann" / "notes.txt")
+    assert listed(tmp_path) == [("Ann", "Ann/a.jpg")]
 
 
 def test_what_is_not_read_is_counted(tmp_path):

@@ -121,6 +121,25 @@ def test_a_corrected_name_takes_back_only_fewfaces_own_copies(
     )
 
 
+def test_a_copy_put_back_by_hand_stays_and_so_do_another_models(model, corrected, roll, tmp_path):
+    command, out = (roll / "2020", "--sort-into", tmp_path / "sorted"), tmp_path / "sorted"
+    identify(model, *command)
+    identify(corrected, *command)
+    assert not (out / "s07").exists()
+    copy(roll / "2020/a.jpg", out / "s07/a.jpg")
+    identify(corrected, *command)
+    assert set(contents(out)) == {"s07/a.jpg", "Grace/a.jpg"}
+
+    loaded = load_model(model)
+    nobody = replace(loaded, calibration=replace(loaded.calibration, threshold=2.0))
+    save_model(tmp_path / "another.h5", nobody)
+    identify(tmp_path / "another.h5", *command)
+    assert (out / "Grace/a.jpg").exists()
+    save_model(corrected, nobody)
+    assert "took back 1" in fewface("identify", corrected, *command).stderr
+    assert set(contents(out)) == {"s07/a.jpg"}
+
+
 @pytest.mark.parametrize("into", ["sorted", "."])
 def test_copies_are_not_listed_as_new_photos(model, roll, into):
     before = identify(model, roll)

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from base64 import urlsafe_b64encode
 
 import pytest
 import yaml
@@ -120,6 +121,9 @@ def test_a_removed_person_leaves_no_trace(done, photo, tmp_path):
         f"{STAGES}/align/.photos-9of16.h5.x.partial/photos-9of16.h5",
         f".snakemake/backups/{STAGES}/align/photos-9of16.h5",
         ".snakemake/slurm_logs/rule_align/1.log",
+        ".snakemake/metadata/" + urlsafe_b64encode(b"evaluate/done-0123456789abcdef.txt").decode(),
+        "results/stages/paper-lowshot+split1/align/photos-1of1.h5",
+        cache / "stages/reference-0123456789abcdef/align/reference1-0123456789abcdef.h5",
     ):
         copy(table, work / copied)
     assert traces("Leaver", cache)
@@ -141,6 +145,11 @@ def test_rows_outlive_a_change_in_the_number_of_shards(done):
     ]
     logs = work.glob(f"{STAGES}/logs/align/photos-*.log")
     assert [log.read_text().split()[0] for log in logs] == ["0", "0"]
+
+
+def test_a_shard_that_does_not_exist_is_refused(done):
+    failed = snakemake(*done[:2], f"{STAGES}/align/photos-3of2.h5", status=1)
+    assert "this set has no shard 3of2" in failed.stderr
 
 
 def test_a_remote_job_that_fails_leaves_the_model_and_does_not_plan_again(done, monkeypatch):

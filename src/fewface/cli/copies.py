@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from fewface.arrays import Floats, unit
-from fewface.cli.output_folder import GROUP, OutputFolder, stamped
+from fewface.cli.output_folder import GROUP, Copy, OutputFolder, stamped
 from fewface.photos.reading import read
 from fewface.progress import track
 from fewface.recognize.model_file import Model
@@ -24,41 +24,45 @@ CROP_MARGIN = 0.35  # of the box, on each side: enough to find the face again, a
 
 class Annotated:
     def __init__(self, folder: Path) -> None:
-        self._folder = OutputFolder(folder, "annotate")
+        self.folder = OutputFolder(folder, "annotate")
 
     def save(self, result: Result, photo: Path, checksum: str) -> None:
         data = _jpeg(_with_names(result))
         drawn = hashlib.sha256(data).hexdigest()
-        self._folder.withdraw(
-            photo, [c for c in self._folder.earlier(checksum) if c.checksum != drawn]
+        self.folder.withdraw(
+            photo, [c for c in self.folder.earlier(checksum) if c.checksum != drawn]
         )
-        self._folder.save(Path(f"{photo.stem}.jpg"), data, face=0, photo=photo, checksum=checksum)
+        self.folder.save(Path(f"{photo.stem}.jpg"), data, face=0, photo=photo, checksum=checksum)
 
 
 class SortedByPerson:
-    def __init__(self, folder: Path, main_face: bool) -> None:
-        self._folder, self._main_face = OutputFolder(folder, "sort"), main_face
+    def __init__(self, folder: Path, model: Path, names: list[str], main_face: bool) -> None:
+        self._model, self._main_face = str(model.resolve()), main_face
+        self.folder, self._known = OutputFolder(folder, "sort", self._model), {*map(_safe, names)}
 
     def save(self, result: Result, photo: Path, checksum: str) -> None:
-        # A model file can come from anywhere, so a name must not be able to leave the folder.
-        people = {
-            re.sub(r"[/\\\x00]|^\.", "_", match.name): match.face
-            for match in result.matches
-            if match.name
-        }
+        people = {_safe(match.name): match.face for match in result.matches if match.name}
+
+        def is_wrong(copy: Copy) -> bool:
+            person = Path(copy.file).parts[0]
+            # Another model may sort into this folder too, and this one cannot speak for its people.
+            is_ours = (
+                copy.model == self._model or person in self._known or copy.face in people.values()
+            )
+            return is_ours and person not in people and not (self._main_face and copy.face)
+
+        self.folder.withdraw(photo, [*filter(is_wrong, self.folder.earlier(checksum))])
         for person, face in people.items():
             name, data = Path(person, photo.name), photo.read_bytes()
-            if copy := self._folder.save(name, data, face=face, photo=photo, checksum=checksum):
+            if copy := self.folder.save(name, data, face=face, photo=photo, checksum=checksum):
                 os.utime(copy, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
-        judged = (c for c in self._folder.earlier(checksum) if c.face == 0 or not self._main_face)
-        self._folder.withdraw(photo, [c for c in judged if Path(c.file).parts[0] not in people])
 
 
 class UnknownFaces:
     """Crops of unknown faces, in a folder for each group that looks like one person."""
 
     def __init__(self, folder: Path, model: Model) -> None:
-        self._folder, self._gallery = OutputFolder(folder, "unknown"), model.gallery
+        self.folder, self._gallery = OutputFolder(folder, "unknown"), model.gallery
         self._threshold = max(model.calibration.threshold, model.calibration.pair_threshold)
         self._sums = np.zeros((0, model.gallery.weights.shape[2]), np.float32)
         self._centres, self._discounts = self._sums.copy(), np.zeros(0, np.float32)
@@ -67,11 +71,11 @@ class UnknownFaces:
 
     def save(self, result: Result, photo: Path, checksum: str) -> None:
         """A face that an earlier run saved stays in its group. The others wait for `finish`."""
-        saved = {copy.face: copy for copy in self._folder.earlier(checksum)}
+        saved = {copy.face: copy for copy in self.folder.earlier(checksum)}
         named = [
             saved[match.face] for match in result.matches if match.name and match.face in saved
         ]
-        self._folder.withdraw(photo, named)
+        self.folder.withdraw(photo, named)
         if not (result.matches and result.sighting):
             return
         faces, present, new = self._gallery.space(result.sighting.vectors), [], []
@@ -84,10 +88,10 @@ class UnknownFaces:
             self._waiting.append((photo, checksum, present, new))
 
     def finish(self) -> None:
-        taken = (GROUP.fullmatch(path.name) for path in self._folder.path.glob("*"))
+        taken = (GROUP.fullmatch(path.name) for path in self.folder.path.glob("*"))
         numbers = count(1 + max((int(found[1]) for found in taken if found), default=0))
         for photo, checksum, present, new in track(self._waiting, "unknown faces"):
-            saved = {copy.face for copy in self._folder.earlier(checksum)}  # of a twin file
+            saved = {copy.face for copy in self.folder.earlier(checksum)}  # of a twin file
             decoded = read(photo)
             for match, face in (pair for pair in new if pair[0].face not in saved):
                 group = self._nearest(face, present) or f"unknown-{next(numbers):03}"
@@ -97,7 +101,7 @@ class UnknownFaces:
                 crop = _jpeg(Image.fromarray(decoded.pixels).crop(tuple((box + reach).tolist())))
                 crop = stamped(crop, match.face, checksum)
                 name = Path(group, f"{photo.stem}-{match.face}.jpg")
-                self._folder.save(name, crop, face=match.face, photo=photo, checksum=checksum)
+                self.folder.save(name, crop, face=match.face, photo=photo, checksum=checksum)
 
     def _nearest(self, face: Floats, present: list[int]) -> str | None:
         """The group that the face belongs to, which is none of those in its photo already."""
@@ -119,6 +123,11 @@ class UnknownFaces:
         self._centres[group] = unit(self._sums[group])
         self._discounts[group] = self._gallery.discount_of(self._centres[[group]])[0]
         return group
+
+
+def _safe(name: str) -> str:
+    """A model file can come from anywhere, so a name must not be able to leave the folder."""
+    return re.sub(r"[/\\\x00]|^\.", "_", name)
 
 
 def _with_names(result: Result) -> Image.Image:

@@ -84,7 +84,7 @@ def identify_paths(
         prints_rows = outputs.json or not outputs.csv
         if not (prints_rows and sys.stdout.isatty()):  # there, the rows are the progress
             results = track(results, "identify", len(photos))
-        results = _copied(results, recognizer, outputs, main_face)
+        results = _copied(results, outputs, model, recognizer, main_face)
         rows.write(_rows(results, tally), outputs.csv, outputs.json, photos, recognizer.names)
     if sys.stderr.isatty() or outputs.csv:
         counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
@@ -107,20 +107,29 @@ def _photos(path: str, output_folders: Sequence[Path], left_out: LeftOut) -> lis
 
 
 def _copied(
-    results: Iterable[Result], recognizer: Recognizer, outputs: Outputs, main_face: bool
+    results: Iterable[Result],
+    outputs: Outputs,
+    model: Path,
+    recognizer: Recognizer,
+    main_face: bool,
 ) -> Iterator[Result]:
-    groups = outputs.unknowns and copies.UnknownFaces(outputs.unknowns, recognizer.model)
-    annotated = outputs.annotate and copies.Annotated(outputs.annotate)
-    by_person = outputs.sort_into and copies.SortedByPerson(outputs.sort_into, main_face)
+    writers: list[copies.Annotated | copies.SortedByPerson | copies.UnknownFaces] = []
+    if outputs.annotate:
+        writers.append(copies.Annotated(outputs.annotate))
+    if outputs.sort_into:
+        writers.append(copies.SortedByPerson(outputs.sort_into, model, recognizer.names, main_face))
+    if outputs.unknowns:
+        writers.append(groups := copies.UnknownFaces(outputs.unknowns, recognizer.model))
     for result in results:
-        if outputs.folders() and not result.unreadable:
+        if writers and not result.unreadable:
             checksum = sha256(photo := Path(str(result.photo)))
-            for folder in (annotated, by_person, groups):
-                if folder:
-                    folder.save(result, photo, checksum)
+            for writer in writers:
+                writer.save(result, photo, checksum)
         yield result
-    if groups:
+    if outputs.unknowns:
         groups.finish()
+    if withdrawn := sum(writer.folder.withdrawn for writer in writers):
+        notify(f"took back {withdrawn:,} of its own earlier copies, whose names had changed")
 
 
 def _rows(results: Iterable[Result], tally: Counter[str]) -> Iterator[rows.Row]:

@@ -27,11 +27,12 @@ class Copy(NamedTuple):
     face: int  # in the original, that it was made for
     original: str
     original_checksum: str
+    model: str = ""  # the file that named the faces
 
 
 class OutputFolder:
-    def __init__(self, path: Path, kind: str) -> None:
-        self.path, self._kind = path, kind
+    def __init__(self, path: Path, kind: str, model: str = "") -> None:
+        self.path, self._kind, self._model, self.withdrawn = path, kind, model, 0
         copies = [*recorded(path), *filter(None, map(read_stamp, path.glob("unknown-*/*.jpg")))]
         self._files = {path.resolve() / copy.file for copy in copies}
         self._by_original: dict[str, list[Copy]] = defaultdict(list)
@@ -53,6 +54,9 @@ class OutputFolder:
             file = self.path / copy.file
             is_inside = file.resolve() == self.path.resolve() / copy.file
             if is_inside and not file.samefile(photo) and sha256(file) == copy.checksum:
+                self._record(copy._replace(checksum=""))  # whatever is put there next is the user's
+                self._by_original[copy.original_checksum].remove(copy)
+                self.withdrawn += 1
                 file.unlink()
                 if file.parent != self.path:
                     with suppress(OSError):  # it holds more
@@ -71,13 +75,16 @@ class OutputFolder:
         with atomic(file) as partial:
             partial.write_bytes(data)
         within, own = file.relative_to(self.path).as_posix(), hashlib.sha256(data).hexdigest()
-        copy = Copy(within, own, self._kind, face, str(photo.absolute()), checksum)
-        if self._kind != "unknown":  # those are stamped
-            with (self.path / RECORD).open("a", encoding="ascii") as record:
-                record.write(f"\n{json.dumps(copy)}")  # a line cut short by a kill stays apart
+        copy = Copy(within, own, self._kind, face, str(photo.absolute()), checksum, self._model)
+        self._record(copy)
         self._by_original[checksum].append(copy)
         self._files.add(self.path.resolve() / within)
         return file
+
+    def _record(self, copy: Copy) -> None:
+        if self._kind != "unknown":  # those are stamped
+            with (self.path / RECORD).open("a", encoding="ascii") as record:
+                record.write(f"\n{json.dumps(copy)}")  # a line cut short by a kill stays apart
 
 
 def stamped(jpeg: bytes, face: int, original_checksum: str) -> bytes:

@@ -1,6 +1,7 @@
 """Which photos a folder holds, and whose they are."""
 
 import errno
+import mimetypes
 import os
 import unicodedata
 from collections import Counter
@@ -88,8 +89,11 @@ def _photos(entry: os.DirEntry[str], above: tuple[str, ...], left_out: LeftOut) 
         suffix = entry.name.rpartition(".")[2].lower()
         if suffix in NOT_READ and "." in entry.name:
             left_out[suffix] += 1
-        elif _is_broken(entry) or (entry.name.lower().endswith(SUFFIXES) and _is_file(entry)):
-            yield entry.path
+        elif entry.name.lower().endswith(SUFFIXES):
+            if _is_file(entry) or _is_broken(entry):
+                yield entry.path
+        elif _is_broken(entry) and suffix != "xmp" and not mimetypes.guess_type(entry.path)[0]:
+            yield entry.path  # it may have led to a folder
         return
     real = (
         _lineage(entry)

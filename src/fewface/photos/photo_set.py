@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from fewface.errors import FewfaceError
+from fewface.errors import FewfaceError, UsageError
 from fewface.files import digest
 from fewface.photos.listing import Labelled, find_photos, list_people, photo_key
 
@@ -39,9 +39,15 @@ class Shard(NamedTuple):
     photo_set: PhotoSet
     number: int  # from 1
     shards: int
-    state: str  # of its photos, when the run was planned
+    state: str | None  # of its photos when the run was planned; None if there is no such shard
 
     def photos(self) -> list[Labelled]:
+        if self.state is None:
+            raise UsageError(f"this set has no shard {self.number}of{self.shards}: see --dry-run")
+        if self.photo_set.dataset:
+            from fewface.photos.unpacking import fetch_dataset  # too slow to import for planning
+
+            fetch_dataset(self.photo_set.dataset)  # the cache may have been emptied since
         photos = in_shards(self.photo_set.photos(), self.shards)[self.number - 1]
         if not self.photo_set.dataset and state_of(photos) != self.state:
             folder = self.photo_set.folder

@@ -24,9 +24,8 @@ def sidecar_orientation(photo: str) -> int:
 
 
 def photo_state(photo: str) -> str:
-    """Changes whenever the picture that a viewer shows may have."""
-    orientation = sidecar_orientation(photo)
-    return file_state(photo) if orientation == 1 else digest(file_state(photo), orientation)
+    """Changes whenever what a viewer would show of it may have."""
+    return digest(file_state(photo), sidecar_orientation(photo), os.access(photo, os.R_OK))
 
 
 def _value(packet: bytes, tag: bytes) -> str:

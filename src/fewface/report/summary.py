@@ -11,7 +11,7 @@ def summarise(experiment: str, work: Path = Path()) -> str:
     results = work / "results"
     if experiment != "recognizer":
         return f"Report: {(results / experiment / 'report.html').resolve()}"
-    if not (results / "report.html").exists():
+    if not all((results / name).exists() for name in ("report.html", "metrics.json")):
         return ""
     metrics = read_json(results / "metrics.json")
     backbones = " + ".join(backbone["name"] for backbone in metrics["backbones"])

@@ -12,6 +12,10 @@ def shelf(folder: Path) -> str:
     return f"{folder.name[:50]}-{digest(str(folder))}"
 
 
+def shelves() -> list[Path]:
+    return list(cache_folder().glob(f"stages/*-{'[0-9a-f]' * 16}/"))
+
+
 def entry(shelf: str, fingerprint: str) -> Path:
     return cache_folder() / "stages" / shelf / fingerprint
 

@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
+from base64 import urlsafe_b64decode
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fewface.files import cache_folder
-from fewface.workflow.cache import shelf
+from fewface.photos.datasets import DATASETS, folder_of
+from fewface.schema import Config
+from fewface.workflow.cache import shelf, shelves
 
 STAGES, STATE = Path("results", "stages"), Path(".snakemake")
 _HALF_MADE = re.compile(r"\..+\.(partial|checkpoint)")
@@ -32,14 +34,20 @@ def show_removed(tables: Iterable[Path]) -> bool:
     return False
 
 
-def forget_removed(workflow: Any, own_folders: Iterable[Path]) -> None:
+def forget_removed(workflow: Any, config: Config) -> None:
     """Before the jobs, which rewrite the rest."""
     doomed = [STATE / "backups" / "results"]
     if show_removed(face_tables()):
         doomed += _unused(workflow)
         doomed += [STATE / "slurm_logs" / f"rule_{rule.name}" for rule in _own_rules(workflow)]
-    shelves = (cache_folder() / "stages" / shelf(folder) for folder in own_folders)
-    for path in doomed + [each for each in shelves if show_removed(each.glob("*/*.h5"))]:
+    public = {shelf(f) for f in (config.lfw, config.fairface, *map(folder_of, DATASETS)) if f}
+    doomed += [s for s in shelves() if s.name not in public and show_removed(s.glob("*/*.h5"))]
+    for record in STATE.glob(
+        "metadata/[A-Za-z0-9]*"
+    ):  # the first release had names among its params
+        output = urlsafe_b64decode(record.name).decode().rpartition("/")[2]
+        doomed += [record] if _FIRST_RELEASE.fullmatch(output) else []
+    for path in doomed:
         shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
 
 

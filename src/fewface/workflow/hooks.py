@@ -21,7 +21,8 @@ SIGNS = {
 
 def spare_other_files(workflow: Any) -> None:
     """`results/` is a common name, so another program's files may be there."""
-    for file in (Path(file) for job in workflow.dag.needrun_jobs() for file in job.output):
+    jobs = (job for job in workflow.dag.needrun_jobs() if job.rule.params.get("code"))
+    for file in (Path(file) for job in jobs for file in job.output):
         if file.name in SIGNS:
             refuse_to_replace(file, SIGNS[file.name])
 

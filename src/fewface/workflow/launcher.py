@@ -17,6 +17,7 @@ from fewface.files import WORKFLOW, cache_folder, is_writable, write_json
 from fewface.progress import PREFIX, RELAYED
 from fewface.report.summary import summarise
 from fewface.runtime.cards import visible_cards
+from fewface.runtime.weights import checksum_of
 from fewface.schema import Config
 from fewface.workflow import display
 
@@ -31,6 +32,7 @@ def enroll(
 ) -> "Recognizer":
     """Make `work/results/model.h5` and its report from a folder of people, and load the model.
     `settings` are those of config.yaml. Only what changed since the last time is done again."""
+    from fewface.recognize.model_file import load_model
     from fewface.recognize.recognizer import Recognizer
 
     config = load_config(merged(_everyday(), settings) | {"photos": os.fspath(photos)})
@@ -39,7 +41,9 @@ def enroll(
     with _command(config, Path(work), ()) as command:
         _run_quietly(command, Path(work))
     model = Path(work, "results", "model.h5")
-    return Recognizer.load(model, list(config.weights.values()), config.device)
+    needed = {weights.sha256 for weights in load_model(model).weights()}
+    files = [file for file in config.weights.values() if checksum_of(file) in needed]
+    return Recognizer.load(model, files, config.device)
 
 
 def launch(photos: Path, work: Path, files: Sequence[Path], arguments: Sequence[str]) -> int:
@@ -72,7 +76,7 @@ def _command(config: Config, work: Path, passed_on: Sequence[str]) -> Iterator[l
         gpus = max(1, len(visible_cards()))
         has_profile = any(argument.startswith("--profile") for argument in passed_on)
         options = [] if has_profile else ["--resources", f"gpu={gpus}", "--cores", "all"]
-        if not (state / "metadata").exists():  # then nothing says what any results were made from
+        if not any(state.glob("metadata/*")):  # then nothing says what any results were made from
             options += ["--forcerun", "detector", "backbone"]
         command = [sys.executable, "-m", "snakemake", "--configfile", str(state / "enroll.json")]
         command += [*options, "--snakefile", str(WORKFLOW / "Snakefile")]
