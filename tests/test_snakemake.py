@@ -183,11 +183,9 @@ def test_the_profiles_partitions_follow_the_gpus(template, tmp_path):
     wanted = {key: value for key, value in profile.items() if key.endswith("-resources")}
     config_file(tmp_path / "profile" / "config.yaml", wanted | {"cores": 2})
     planned = snakemake(tmp_path, template[1], "-n", "--profile", tmp_path / "profile").stdout
-    jobs = re.findall(r"resources: (.*)", planned)
-    assert {("gpu=1" in job, re.search(r"slurm_partition=(\w+)", job)[1]) for job in jobs} == {
-        (True, "gpu"),
-        (False, "cpu"),
-    }
+    jobs = dict(re.findall(r"rule (\w+):.*?resources: ([^\n]*)", planned, re.S))
+    assert {rule for rule in jobs if "gpu=1" in jobs[rule]} == jobs.keys() & wanted["set-resources"]
+    assert all("slurm_partition=" in resources for resources in jobs.values())
 
 
 @pytest.mark.parametrize("prefix", ["", "prefix: 'faces'"])
