@@ -7,11 +7,14 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from support.hardware import CPU
 from support.pictures import portrait, save, side_by_side
 from support.running import FEWFACE, rows_of, run
 
-from fewface import Recognizer
 from fewface.errors import NoFaceError, UnreadablePhotoError, UsageError
+from fewface.faces.framing import Framing
+from fewface.faces.scan import Scanner
+from fewface.faces.weights import PinnedDetector
 from fewface.photos.reading import MAX_PIXELS, read
 from fewface.photos.sidecars import photo_state
 
@@ -139,9 +142,7 @@ def test_an_orientation_in_a_sidecar(tmp_path, clean, kind, sidecar, content, ow
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
-@pytest.mark.parametrize("finished", ["work", "facenet_work"])
-def test_a_scan_that_lies_sideways_with_no_tag(request, tmp_path, photo, turns, finished):
-    recognizer = Recognizer.load(request.getfixturevalue(finished) / "results" / "model.h5")
+def test_a_scan_that_lies_sideways_with_no_tag(recognizer, tmp_path, photo, turns):
     scene = Image.new("RGB", (4000, 3000), (70, 63, 57))
     scene.paste(side_by_side(photo(2, 3), photo(15, 1), photo(5, 2)), (2500, 400))
     lying = save(scene.rotate(90 * turns, expand=True), tmp_path / "a.jpg", quality=92)
@@ -153,6 +154,21 @@ def test_a_scan_that_lies_sideways_with_no_tag(request, tmp_path, photo, turns, 
         assert found[match.name] == pytest.approx(
             mask.rotate(90 * turns, expand=True).getbbox(), abs=20
         )
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_mtcnn_finds_a_sideways_face_too(clean, turns):
+    scanner = Scanner(PinnedDetector("mtcnn"), Framing(), CPU)
+    upright, lying = scanner.scan([clean, clean.rotate(90 * turns, expand=True)])
+    assert np.array_equal(upright.faces[0].crop.pixels, lying.faces[0].crop.pixels)
+
+
+def test_a_cameras_photo_is_turned_for_a_large_face(tmp_path, recognizer, clean):
+    exif = Image.Exif()
+    exif[0x0112], exif.get_ifd(0x8769)[0x829D] = 1, 2.8
+    path = save(clean.rotate(90, expand=True), tmp_path / "a.jpg", exif=exif)
+    assert read(path).is_from_camera
+    assert recognizer.identify(path)[0].name == "s03"
 
 
 def test_a_photo_at_the_limit_fits_in_memory(tmp_path, clean, model, recognizer):

@@ -47,7 +47,7 @@ class Forecast:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._start = clock, clock()
         self._left: Counter[str] = Counter()
-        self._running: list[str] = []
+        self._running: Counter[str] = Counter()
         self._loops: dict[str, _Loop] = {}
         self._work: dict[str, float] = defaultdict(float)  # seconds of the loops that have ended
         self._has_table = False
@@ -59,11 +59,9 @@ class Forecast:
             elif not self._has_table:
                 self._left[found[1]] = int(found[2])
         elif found := re.fullmatch(r"(?:local)?rule (\w+):", line):
-            self._running.append(found[1])
-        elif (found := re.fullmatch(r"Finished jobid: \d+ \(Rule: (\w+)\)", line)) and found[
-            1
-        ] in self._running:
-            self._running.remove(rule := found[1])
+            self._running[found[1]] += 1
+        elif found := re.fullmatch(r"Finished jobid: \d+ \(Rule: (\w+)\)", line):
+            self._running[rule := found[1]] -= 1
             self._left[rule] -= 1
             if loop := self._loops.pop(rule, None):
                 self._work[rule] += self._clock() - loop.since
@@ -91,7 +89,7 @@ class Forecast:
     def __str__(self) -> str:
         if not self._has_table:
             return "Looking at your photos"
-        step = next((STEPS.get(r, (r,))[0] for r in (*self._loops, *self._running)), "Working")
+        step = next((STEPS.get(r, (r,))[0] for r in (*self._loops, *+self._running)), "Working")
         steps = max(1, self._left.total() - self._left["all"])
         left = timedelta(seconds=max(1, round(self.seconds_left())))
         return f"{step}: {steps} step{'s' * (steps > 1)} to go, about {left} left"

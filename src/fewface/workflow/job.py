@@ -111,8 +111,8 @@ def _paths(files: Any) -> SimpleNamespace:
 
 @contextmanager
 def started(snakemake: Any) -> Iterator[Job]:
-    """Prints go to the log, and a failure becomes one line. If the
-    shared cache has this job's outputs, they are copied and the block is not run."""
+    """Prints go to the log, and a failure becomes one line. If the shared cache has this job's
+    outputs, they are copied and the block is not run."""
     job, outputs = Job(snakemake), list(map(Path, snakemake.output))
     if job.config["private"]:
         os.umask(0o077)
