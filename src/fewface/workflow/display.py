@@ -19,7 +19,7 @@ STEPS = {
     "backbone": ("Preparing the face network", 1),
     "align": ("Finding faces", 0.7),
     "embed": ("Describing faces", 0.6),
-    "limits": ("Learning how alike strangers are", 0.5),
+    "limits": ("Comparing strangers", 0.5),
     "choose": ("Choosing each person's face", 0.5),
     "train_vae": ("Learning to vary a face", 30),
     "attribute_vectors": ("Learning to vary a face", 3),
@@ -104,12 +104,12 @@ def shown() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.live import Live
     from rich.progress_bar import ProgressBar
-    from rich.table import Table
+    from rich.table import Column, Table
 
     forecast, reading = Forecast(), threading.Lock()
 
     def draw() -> Table:
-        row = Table.grid(padding=(0, 1))
+        row = Table.grid(Column(), Column(no_wrap=True), padding=(0, 1))
         with reading:
             row.add_row(ProgressBar(1, forecast.share_done(), width=14), str(forecast))
         return row
