@@ -40,7 +40,7 @@ def test_no_output_replaces_a_file_of_another_kind(model, roll):
     identify(model, one, "--cache", roll / "faces.db", "--csv", roll / "rows.csv")
     (roll / "shot.cr2").write_bytes(b"II*\0 a RAW photo")
     (roll / "link.csv").symlink_to(one)
-    (roll / "mine.csv").write_text("name,born\n")
+    (roll / "mine.csv").write_text("notes on\n" + (roll / "rows.csv").read_text())
     copy(model, roll / "other.h5")
     before = contents(roll)
     for option, own in (("--csv", "rows.csv"), ("--cache", "faces.db")):

@@ -113,6 +113,7 @@ def test_a_removed_person_leaves_no_trace(done, photo, tmp_path):
         copy(photo(9, 1), settings["photos"] / "Leaver.png"),
         copy(photo(35, 1), settings["reference"] / "Leaver.png"),
     ]
+    old_output = f"{STAGES}/evaluate/done-0123456789abcdef.txt".encode()
     # An old shard, a killed job's files, a failed job's log and the first release's table.
     snakemake(work, settings | {"align": {"shard_photos": 2}}, "--until", "align", "--no-hooks")
     (table,) = (p for p in traces("Leaver", work / STAGES / "align") if "photos-" in p.name)
@@ -121,7 +122,7 @@ def test_a_removed_person_leaves_no_trace(done, photo, tmp_path):
         f"{STAGES}/align/.photos-9of16.h5.x.partial/photos-9of16.h5",
         f".snakemake/backups/{STAGES}/align/photos-9of16.h5",
         ".snakemake/slurm_logs/rule_align/1.log",
-        ".snakemake/metadata/" + urlsafe_b64encode(b"evaluate/done-0123456789abcdef.txt").decode(),
+        ".snakemake/metadata/" + urlsafe_b64encode(old_output).decode(),
         "results/stages/paper-lowshot+split1/align/photos-1of1.h5",
         cache / "stages/reference-0123456789abcdef/align/reference1-0123456789abcdef.h5",
     ):

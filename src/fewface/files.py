@@ -4,6 +4,7 @@ import glob
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -46,10 +47,10 @@ def is_writable(path: Path) -> bool:
 
 
 def refuse_to_replace(path: Path, sign: bytes) -> None:
-    """An output may take the place of an empty file, or of one that has its `sign` near the top."""
+    """An output may take the place of an empty file, or of one whose top matches `sign`."""
     if path.exists():
         with path.open("rb") as file:
-            if (top := file.read(4096)) and sign not in top:
+            if (top := file.read(4096)) and not re.search(sign, top):
                 raise UsageError(
                     f"refusing to write over {path}, which is not an earlier output of this kind"
                 )

@@ -43,7 +43,7 @@ class Outputs:
             raise UsageError(f"--csv and --cache are both {self.csv}")
         written = self.folders()
         if self.csv and not rows.is_stream(self.csv):
-            refuse_to_replace(self.csv, ",".join(rows.COLUMNS).encode())
+            refuse_to_replace(self.csv, f"^{','.join(rows.COLUMNS)}".encode())
             written += [self.csv, self.csv.resolve().parent]
         for path in written:
             if not is_writable(path):

@@ -15,7 +15,11 @@ from fewface.workflow.cache import shelf, shelves
 
 STAGES, STATE = Path("results", "stages"), Path(".snakemake")
 _HALF_MADE = re.compile(r"\..+\.(partial|checkpoint)")
-_FIRST_RELEASE = re.compile(r"[a-z_]+\d*-[0-9a-f]{16}\.(h5|json|txt|log|tsv)")
+_FIRST_RELEASE = re.compile(
+    r"results/stages/(recognizer|paper-\w+)/(logs/)?"
+    r"(align|embed|choose|generate|verify|finetune|calibrate|evaluate|report|tune)/"
+    r"[a-z_]+\d*-[0-9a-f]{16}\.\w+"
+)
 _SHARD = re.compile(r"-\d+(?=of\d+\.)")
 
 
@@ -42,11 +46,9 @@ def forget_removed(workflow: Any, config: Config) -> None:
         doomed += [STATE / "slurm_logs" / f"rule_{rule.name}" for rule in _own_rules(workflow)]
     public = {shelf(f) for f in (config.lfw, config.fairface, *map(folder_of, DATASETS)) if f}
     doomed += [s for s in shelves() if s.name not in public and show_removed(s.glob("*/*.h5"))]
-    for record in STATE.glob(
-        "metadata/[A-Za-z0-9]*"
-    ):  # the first release had names among its params
-        output = urlsafe_b64decode(record.name).decode().rpartition("/")[2]
-        doomed += [record] if _FIRST_RELEASE.fullmatch(output) else []
+    for record in STATE.glob("metadata/*"):  # the first release had names among its params
+        with suppress(ValueError):
+            doomed += [record] * bool(_FIRST_RELEASE.match(urlsafe_b64decode(record.name).decode()))
     for path in doomed:
         shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
 
@@ -58,7 +60,7 @@ def drop_superseded(workflow: Any) -> None:
     for file in _unused(workflow):
         split = _SHARD.sub("-", file.as_posix())
         is_resplit = _SHARD.search(file.name) and split.rpartition("-of")[0] in sets
-        if (is_resplit and split not in splits) or _FIRST_RELEASE.fullmatch(file.name):
+        if (is_resplit and split not in splits) or _FIRST_RELEASE.fullmatch(file.as_posix()):
             file.unlink()
 
 
@@ -69,7 +71,7 @@ def _unused(workflow: Any) -> list[Path]:
         file
         for file in set(STAGES.rglob("*")) - _made_by(workflow)
         if _HALF_MADE.fullmatch(file.name)
-        or _FIRST_RELEASE.fullmatch(file.name)
+        or _FIRST_RELEASE.fullmatch(file.as_posix())
         or any(pattern.match(file.as_posix()) for pattern in patterns)
     ]
 

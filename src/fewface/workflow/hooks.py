@@ -10,11 +10,11 @@ from fewface.files import refuse_to_replace
 FORCED = "FEWFACE_FORCED"
 # What each published file has near its top, in every release.
 SIGNS = {
-    "model.h5": b"format_version",
-    "metrics.json": b'"backbones": [',
+    "model.h5": rb"(?s)^.HDF.*format_version",
+    "metrics.json": rb'^{\s+"backbones": \[',
     "report.html": b"default-src 'none'; img-src data:",
-    "photos.csv": b"name,photo,status",
-    "recipes.csv": b"question,kinds",
+    "photos.csv": b"^name,photo,status",
+    "recipes.csv": b"^question,kinds",
     "winner.yaml": b"variant_share:",
 }
 
