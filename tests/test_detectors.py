@@ -91,7 +91,9 @@ def test_scrfd_agrees_with_insightface(zoo, scrfd_file, group, hardware):
 
 
 @EVERY_RUNTIME
-def test_mtcnn_agrees_with_facenet_pytorch(group, hardware):
+@pytest.mark.filterwarnings("ignore:Environment variable TORCH_FORCE")
+def test_mtcnn_agrees_with_facenet_pytorch(group, hardware, monkeypatch):
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # for the oracle's own files
     boxes, _, landmarks = MTCNN(min_face_size=60).detect(Image.fromarray(group), landmarks=True)
     (found,) = PinnedDetector("mtcnn").load(hardware).detect([Pyramid(group)], [60])
     assert_near(found, boxes, landmarks, 0.08, 0.05)

@@ -1,6 +1,7 @@
 """ONNX files of every make, and the choice of device."""
 
 import os
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,7 @@ from fewface.runtime import network
 from fewface.runtime.cards import claim_card
 from fewface.runtime.network import Hardware
 from fewface.runtime.pytorch import TorchNetwork
+from fewface.runtime.state_dicts import load_state_dict
 from fewface.runtime.training_loop import as_images
 from fewface.runtime.weights import checksum_of, provide
 
@@ -142,3 +144,20 @@ def test_two_jobs_get_different_cards(monkeypatch):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,7")
         with claim_card():
             assert (first, os.environ["CUDA_VISIBLE_DEVICES"]) == ("4", "7")
+
+
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_a_torch_file_gives_its_tensors_and_runs_no_code(tmp_path, is_zip):
+    class Hostile:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    state = torch.nn.BatchNorm1d(3).state_dict()
+    torch.save(state, tmp_path / "good", _use_new_zipfile_serialization=is_zip)
+    torch.testing.assert_close(load_state_dict(tmp_path / "good"), dict(state))
+    torch.save({"a": Hostile()}, tmp_path / "bad", _use_new_zipfile_serialization=is_zip)
+    (tmp_path / "plain").write_bytes(pickle.dumps(Hostile(), 2))
+    for name in ("bad", "plain"):
+        with pytest.raises(pickle.UnpicklingError):
+            load_state_dict(tmp_path / name)
+    assert not (tmp_path / "ran").exists()

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import facenet_pytorch
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from fewface.backbones.networks import build
 from fewface.backbones.registry import Backbone
+from fewface.faces.mtcnn import pretrained_network
 
 ONNX_LAYERS = 3
 
@@ -48,7 +48,7 @@ def early_layers(backbone: Backbone, weights: Path, sample: Tensor) -> nn.Module
         return OnnxLayers(backbone, weights, sample)
     if backbone.architecture == "dlib":
         # Its stem keeps little detail at 64×64. MTCNN's last network has also learnt faces.
-        net: Any = facenet_pytorch.ONet()
+        net: Any = pretrained_network("ONet")
         return Stacked(
             [nn.Sequential(net.conv1, net.prelu1), nn.Sequential(net.pool1, net.conv2, net.prelu2)]
         )

@@ -13,6 +13,7 @@ from torchvision.ops import Conv2dNormActivation
 from fewface.backbones.dlib_resnet import DlibResNet
 from fewface.backbones.registry import Backbone
 from fewface.errors import UsageError
+from fewface.runtime.state_dicts import load_state_dict
 
 
 class FaceResNet(resnet.ResNet):
@@ -72,7 +73,7 @@ def _build(backbone: Backbone, weights: Path) -> nn.Module:
     if backbone.architecture == "dlib":
         data = weights.read_bytes()
         return DlibResNet(bz2.decompress(data) if data.startswith(b"BZh") else data)
-    state: dict[str, Tensor] = torch.load(weights, map_location="cpu", weights_only=True)
+    state = load_state_dict(weights)
     is_facenet = backbone.architecture == "facenet"
     network = facenet_pytorch.InceptionResnetV1() if is_facenet else untrained(backbone)
     network.load_state_dict({k: v for k, v in state.items() if not k.startswith("logits.")})

@@ -6,6 +6,7 @@ candidates of all photos at once.
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,17 +31,28 @@ OVERLAPS = (0.55, 0.7, 0.7)  # above which two boxes are taken for one face, aft
 
 def _blueprints() -> list[Blueprint]:
     return [
-        Blueprint("mtcnn-PNet", partial(_build, "PNet"), None, pieces=(1,)),
-        Blueprint("mtcnn-RNet", partial(_build, "RNet"), 24, pieces=(64, 16)),
+        Blueprint("mtcnn-PNet", partial(pretrained_network, "PNet"), None, pieces=(1,)),
+        Blueprint("mtcnn-RNet", partial(pretrained_network, "RNet"), 24, pieces=(64, 16)),
         # The last one places the landmarks, for which bf16 is too coarse.
-        Blueprint("mtcnn-ONet", partial(_build, "ONet"), 48, pieces=(16, 4), full_precision=True),
+        Blueprint(
+            "mtcnn-ONet",
+            partial(pretrained_network, "ONet"),
+            48,
+            pieces=(16, 4),
+            full_precision=True,
+        ),
     ]
 
 
-def _build(name: str) -> "nn.Module":
+def pretrained_network(name: str) -> "nn.Module":
     import facenet_pytorch
 
-    return getattr(facenet_pytorch, name)()
+    from fewface.runtime.state_dicts import load_state_dict
+
+    network = getattr(facenet_pytorch, name)(pretrained=False)
+    file = Path(facenet_pytorch.__file__).parent / "data" / f"{name.lower()}.pt"
+    network.load_state_dict(load_state_dict(file))
+    return network
 
 
 class Mtcnn:

@@ -66,6 +66,10 @@ def _from_torch(blueprint: Blueprint) -> openvino.Model:
     shape = [-1, blueprint.side or -1, blueprint.side or -1, 3]
     module = FromPixels(blueprint)
     with warnings.catch_warnings(action="ignore"):
+        if not hasattr(torch.jit, "trace"):  # it is gone in torch 2.16
+            axes = {axis: torch.export.Dim.AUTO for axis, size in enumerate(shape) if size < 0}
+            program = torch.export.export(module, (example,), dynamic_shapes=(axes,))
+            return openvino.convert_model(program, input=[(shape, openvino.Type.u8)])
         traced = torch.jit.trace(module, example, check_trace=False)
         return openvino.convert_model(
             traced, example_input=example, input=[(shape, openvino.Type.u8)]
