@@ -10,7 +10,7 @@ from fewface.report.summary import summarise
 from fewface.workflow import forgetting, hooks
 from fewface.workflow.photo_sets import PLAN
 
-min_version("9.10")
+min_version("9.12")
 
 # config.yaml holds the defaults. Rules read `settings`, and jobs get the same as `config`.
 with exit_on_error():
