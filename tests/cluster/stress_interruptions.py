@@ -44,7 +44,10 @@ def test_twenty_kills_and_a_full_disk(tmp_path, settings, sample, cache, monkeyp
     disk.mkdir()
     run("mount", "-t", "tmpfs", "-o", "size=100k", "tmpfs", disk)
     try:
-        for kilobytes in range(400, 20_000, 450):
+        for kilobytes in (
+            *range(400, 3000, 450),
+            *range(16_000, 60_000, 700),
+        ):  # the reference is 16 MB
             run("mount", "-o", f"remount,size={kilobytes}k", disk)
             if not subprocess.run(enroll(disk, sample, file), check=False).returncode:
                 break
