@@ -206,11 +206,13 @@ rule count:
         from fewface.tables import read_column
         Path(output[0]).write_text(str(read_column(input, "vector").shape))
 
-onstart:
-    fewface.onstart()
+if hasattr(fewface, "onstart"):
 
-onsuccess:
-    fewface.onsuccess()
+    onstart:
+        fewface.onstart()
+
+    onsuccess:
+        fewface.onsuccess()
 """)
     settings = config_file(tmp_path / "settings.yaml", done[1])
     run(sys.executable, "-m", "snakemake", "count", "-c2", "--configfile", settings, cwd=tmp_path)
