@@ -41,7 +41,8 @@ def summarise(experiment: str, work: Path = Path()) -> str:
                 for label, key in shown.items()
                 if rates[key] is not None
             ]
-            lines.append(f"Test photos, {system}: {', '.join(figures)}")
+            if figures:  # a backbone trained here has no customary threshold for the baseline
+                lines.append(f"Test photos, {system}: {', '.join(figures)}")
     lines += [
         f"Model:  {(results / 'model.h5').resolve()}",
         f"Report: {(results / 'report.html').resolve()}",
